@@ -11,25 +11,20 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from arh_duckdb.engine.sql import literal, quote
+from arh_duckdb.engine.base import Engine
+from arh_duckdb.engine.sql import commas, literal, quote
 
 _numbers = count()
 
 
-class Database:
-    """Scratch tables are TEMP, so they go when the cursor closes and nobody else sees them."""
+class Database(Engine):
+    """Scratch tables are TEMP, so they go when the cursor closes."""
 
     def __init__(self, cursor: duckdb.DuckDBPyConnection) -> None:
         self.cursor = cursor
 
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
         return self.cursor.execute(sql, parameters).fetchall()
-
-    def run(self, sql: str, parameters: Sequence[Any] = ()) -> None:
-        self.rows(sql, parameters)
-
-    def value(self, sql: str, parameters: Sequence[Any] = ()) -> Any:
-        return self.rows(sql, parameters)[0][0]
 
     def arrow(self, sql: str) -> pa.Table:
         """It waits for another thread, since DuckDB can take seconds to notice Ctrl-C while it builds the table."""
@@ -45,20 +40,20 @@ class Database:
         return self.arrow(f"SELECT unnest({literal(json.dumps(records))}::JSON::STRUCT({columns})[], max_depth := 2)")
 
     def store(self, label: str, query: str, parameters: Sequence[Any] = ()) -> str:
-        """Put a query's rows in a scratch table, and return its name."""
         name = _scratch_name(label)
         self.run(f"CREATE TEMP TABLE {name} AS {query}", parameters)
         return name
 
     def expose(self, label: str, data: Any) -> str:
-        """Let SQL read an Arrow table or a data frame under the returned name."""
         name = _scratch_name(label)
         self.cursor.register(name, data)
         return name
 
     def describe(self, query: str) -> list[tuple[str, str]]:
-        """Each column's name and type."""
         return [(name, type_) for name, type_, *_ in self.rows(f"DESCRIBE {query}")]
+
+    def digest(self, values: Sequence[str]) -> str:
+        return f"hash('row', {commas(values)})"
 
     def binds(self, query: str) -> bool:
         try:

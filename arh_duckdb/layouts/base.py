@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
+from arh_duckdb.engine.base import Engine
 from arh_duckdb.engine.database import Database
 from arh_duckdb.engine.sql import commas, literal, step
 from arh_duckdb.engine.table import Column, Table
@@ -17,7 +18,7 @@ _SAMPLE_ROWS = 50_000
 class Changes:
     """Edits to apply, as scratch tables."""
 
-    db: Database
+    db: Engine
     items: str
     """`value`, `occurrences`, `item` and `code`."""
     edits: str
@@ -142,7 +143,7 @@ def exact(value: str, type_: str = "VARCHAR") -> str:
     return f'({value} COLLATE "binary")' if type_ == "VARCHAR" else value
 
 
-def constant_columns(db: Database, table: Table, columns: Sequence[Column], group: str) -> list[Column]:
+def constant_columns(db: Engine, table: Table, columns: Sequence[Column], group: str) -> list[Column]:
     """The columns that have one value in each group."""
     if not columns:
         return []

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Self
 
-from arh_duckdb.engine.database import Database
+from arh_duckdb.engine.base import Engine
 from arh_duckdb.engine.sql import commas, step
 from arh_duckdb.engine.table import Column
 from arh_duckdb.errors import ArhError
@@ -28,7 +28,7 @@ class Long(Layout):
     def pairs(self) -> str:
         return f"SELECT {self.basket} AS basket, row, {self._value} AS value FROM {self.table.sql}"
 
-    def fitted(self, db: Database) -> Self:
+    def fitted(self, db: Engine) -> Self:
         keys = (f"nullif(trim({c.ref}), '')" if self.table.from_text else c.ref for c in self.key)
         missing = " OR ".join(f"{key} IS NULL" for key in keys)
         if rows := db.value(f"SELECT count(*) FROM {self.table.sql} WHERE {missing}"):
@@ -54,10 +54,10 @@ class Long(Layout):
         )
         return f"({kept}) UNION ALL ({new})"
 
-    def check_additions(self, db: Database, recomputed: Collection[Column]) -> None:
+    def check_additions(self, db: Engine, recomputed: Collection[Column]) -> None:
         self._new_row(db, recomputed)
 
-    def _new_row(self, db: Database, recomputed: Collection[Column]) -> str:
+    def _new_row(self, db: Engine, recomputed: Collection[Column]) -> str:
         """A new row takes each column from its basket or its item, whichever decides it in the whole source."""
         others = [column for column in self.other_columns if column not in recomputed]
         of_basket = constant_columns(db, self.table, others, self.basket)

@@ -1,0 +1,47 @@
+"""What the pipeline asks of whatever runs its SQL."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+
+
+class Engine(ABC):
+    """It takes SQL in DuckDB's dialect. Its scratch tables go when the call ends, and nobody else sees them."""
+
+    @abstractmethod
+    def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]: ...
+
+    def run(self, sql: str, parameters: Sequence[Any] = ()) -> None:
+        self.rows(sql, parameters)
+
+    def value(self, sql: str, parameters: Sequence[Any] = ()) -> Any:
+        return self.rows(sql, parameters)[0][0]
+
+    @abstractmethod
+    def arrow(self, sql: str) -> pa.Table: ...
+
+    @abstractmethod
+    def store(self, label: str, query: str, parameters: Sequence[Any] = ()) -> str:
+        """Put a query's rows in a scratch table, and return its name."""
+
+    @abstractmethod
+    def expose(self, label: str, data: Any) -> str:
+        """Let SQL read an Arrow table or a data frame under the returned name."""
+
+    @abstractmethod
+    def describe(self, query: str) -> list[tuple[str, str]]:
+        """Each column's name, and its type as a cast takes it."""
+
+    @abstractmethod
+    def digest(self, values: Sequence[str]) -> str:
+        """SQL for a number that tells these values, of any type, from others, and that can be summed."""
+
+    def local(self) -> "Engine":
+        """The DuckDB that names items, so that they are the same on every engine."""
+        return self
+
+    def borrow(self, other: "Engine", query: str) -> str:
+        """Let SQL read the few rows of another engine's query, as the returned subquery or name."""
+        return f"({query})" if other is self else self.expose("borrowed", other.arrow(query))

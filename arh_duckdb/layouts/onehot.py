@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Self
 
+from arh_duckdb.engine.base import Engine
 from arh_duckdb.engine.database import Database
 from arh_duckdb.engine.sql import commas, literal, step
 from arh_duckdb.engine.table import Column, Table
@@ -82,7 +83,7 @@ class OneHot(Layout):
         cells = f"SELECT row, field, added AS cell FROM ({cells})"
         return step("apply_cells", table=self.table.sql, cells=cells, replaced=commas(replaced) or "row AS row")
 
-    def _spellings(self, db: Database, column: Column) -> tuple[str, str]:
+    def _spellings(self, db: Engine, column: Column) -> tuple[str, str]:
         """How the column usually says no and yes. It may say no with NULL, and then so must an edit."""
         usual = dict(db.rows(step("usual_flags", table=self.table.sql, column=column.ref, is_true=_is_true(column))))
         yes = usual[True]

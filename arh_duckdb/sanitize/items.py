@@ -4,7 +4,7 @@ import copy
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from arh_duckdb import arrow
 from arh_duckdb.arrays import Ints
@@ -47,7 +47,7 @@ class Items:
         """The items of another table with the same columns, such as the copy."""
         return Items(self.db, self.layout.on(table), self.ignore_case)
 
-    def on(self, layout: Layout) -> "Items":
+    def on(self, layout: Layout) -> Self:
         """The same codes, for a table with no other values."""
         other = copy.copy(self)
         other.layout = layout

@@ -2,7 +2,11 @@
 SELECT *
 FROM (SELECT *, $basket AS basket FROM $table)
 JOIN (
-    SELECT basket, list_sort(list_distinct(list(name)), 'ASC') AS held, len(held) AS n_items, count(name) AS n_values
-    FROM (SELECT basket, $name AS name FROM ($pairs))
+    SELECT
+        basket,
+        list_sort(list_distinct(list(name)), 'ASC') AS held,
+        array_length(held) AS n_items,
+        count(name) AS n_values
+    FROM ($names)
     GROUP BY basket
 ) USING (basket)

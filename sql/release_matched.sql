@@ -1,10 +1,12 @@
 -- The baskets whose rows in the source and as released differ by their recorded edits alone.
+-- `items` has the `item` for each `value` of those rows, and `edited` has the same for the names in the edits.
 WITH entries AS (
-    SELECT id, $item AS item, hash($untouched)::HUGEINT AS balance, true AS in_source, NULL AS action FROM $source_pairs
+    SELECT id, item, $untouched::HUGEINT AS balance, true AS in_source, NULL AS action
+    FROM $source_pairs JOIN $items USING (value)
     UNION ALL
-    SELECT id, $item AS item, -hash($untouched)::HUGEINT, false, NULL FROM $released_pairs
+    SELECT id, item, -$untouched::HUGEINT, false, NULL FROM $released_pairs JOIN $items USING (value)
     UNION ALL
-    SELECT id, $edited_item, 0, false, edit.action FROM (SELECT id, unnest(unmatched) AS edit FROM ($unmatched))
+    SELECT id, edited.item, 0, false, action FROM $edits AS edits JOIN $edited AS edited ON edited.value = edits.item
 ),
 misfits AS (
     SELECT id

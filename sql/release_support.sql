@@ -11,17 +11,7 @@ kinds AS (
     JOIN (SELECT row, id FROM $released) USING (row)
     JOIN $baskets USING (id)
     GROUP BY ALL
-),
-counts AS (
-    SELECT
-        batch,
-        itemset,
-        sum(sent * list_has_all(held, codes)::INTEGER) AS sent,
-        sum(remaining * list_has_all(held, codes)::INTEGER) AS remaining
-    FROM kinds, (VALUES $itemsets) AS itemsets(itemset, codes)
-    GROUP BY ALL
 )
-SELECT batch, list(sent ORDER BY itemset ASC), list(remaining ORDER BY itemset ASC)
-FROM counts
-GROUP BY batch
-ORDER BY batch ASC
+SELECT batch, itemset, sum(sent * list_has_all(held, codes)::INTEGER), sum(remaining * list_has_all(held, codes)::INTEGER)
+FROM kinds, (VALUES $itemsets) AS itemsets(itemset, codes)
+GROUP BY batch, itemset

@@ -4,6 +4,5 @@ SELECT basket, row, xxhash64(codes, tag) AS identity, held, size(codes) AS lengt
 FROM (
     SELECT *, filter(codes, code -> code <= $last_frequent OR array_contains($secret_items, code)) AS held
     FROM $baskets
-    WHERE exists($secrets, secret -> forall(secret, code -> array_contains(codes, code)))
-        OR pmod(xxhash64(codes, tag), $every) = 0
+    WHERE $holds_secret OR pmod(xxhash64(codes, tag), $every) = 0
 )

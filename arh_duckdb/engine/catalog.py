@@ -1,8 +1,10 @@
 """Names of tables and views: how users write them, and what they refer to."""
 
 import re
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 
+from arh_duckdb.engine.base import Engine
 from arh_duckdb.engine.database import Database
 from arh_duckdb.engine.sql import quote, step
 from arh_duckdb.errors import ArhError, unknown
@@ -46,15 +48,49 @@ class Name:
         return replace(self, table=table)
 
 
-class Catalog:
-    """The schemas, tables and views that one cursor sees."""
+class BaseCatalog(ABC):
+    """The tables and views that an engine sees from its current `database` and `schema`."""
+
+    db: Engine
+    database: str
+    schema: str
+    read_only: set[str]
+
+    @abstractmethod
+    def kind(self, name: Name) -> str | None:
+        """TABLE, VIEW, or None if there is no such object."""
+
+    @abstractmethod
+    def find(self, text: str) -> Name | None:
+        """The stored table or view that `text` refers to."""
+
+    @abstractmethod
+    def place(self, text: str) -> Name:
+        """Where `CREATE TABLE` would put `text`."""
+
+    def label(self, name: Name) -> str:
+        """The shortest text that refers to `name`, fit to paste into SQL."""
+        parts = [name.catalog, name.schema, name.table]
+        if name.catalog == self.database:
+            parts = parts[2:] if name.schema == self.schema else parts[1:]
+        return ".".join(map(self._written, parts))
+
+    @abstractmethod
+    def _written(self, part: str) -> str:
+        """In quotes, if it needs them."""
+
+
+class Catalog(BaseCatalog):
+    """That of one DuckDB cursor."""
+
+    db: Database
 
     def __init__(self, db: Database) -> None:
         self.db = db
         self.database, self.schema = db.rows("SELECT current_database(), current_schema()")[0]
         self.schemas: list[Name] = []
         self.objects: dict[tuple[bytes, ...], tuple[Name, str]] = {}
-        self.read_only: set[str] = set()
+        self.read_only = set()
         self.native: set[str] = set()
         for catalog, schema, table, kind, read_only, native in db.rows(step("catalog")):
             name = Name(catalog, schema, table)
@@ -66,7 +102,6 @@ class Catalog:
             self.native |= {catalog} if native else set()
 
     def kind(self, name: Name) -> str | None:
-        """TABLE, VIEW, or None if there is no such object."""
         return self.objects[name.key][1] if name.key in self.objects else None
 
     def _homes(self, qualifiers: list[str]) -> list[Name]:
@@ -87,7 +122,6 @@ class Catalog:
         return [s for c, n in wanted for s in self.schemas if s.key[:2] == (fold(c), fold(n))]
 
     def find(self, text: str) -> Name | None:
-        """The stored table or view that `text` refers to."""
         *qualifiers, table = name_parts(text)
         keys = (home.beside(table).key for home in self._homes(qualifiers))
         return next((self.objects[key][0] for key in keys if key in self.objects), None)
@@ -98,19 +132,11 @@ class Catalog:
         raise unknown("table", text, (self.label(name) for name, _ in self.objects.values()))
 
     def place(self, text: str) -> Name:
-        """Where `CREATE TABLE` would put `text`."""
         *qualifiers, table = name_parts(text)
         for home in self._homes(qualifiers):
             return home.beside(table)
         known = (s.schema if s.catalog == self.database else f"{s.catalog}.{s.schema}" for s in self.schemas)
         raise unknown("schema", ".".join(qualifiers), known)
-
-    def label(self, name: Name) -> str:
-        """The shortest text that refers to `name`, fit to paste into SQL."""
-        parts = [name.catalog, name.schema, name.table]
-        if name.catalog == self.database:
-            parts = parts[2:] if name.schema == self.schema else parts[1:]
-        return ".".join(map(self._written, parts))
 
     def _written(self, part: str) -> str:
         reserved = "SELECT bool_or(keyword_category <> 'unreserved') FROM duckdb_keywords() WHERE keyword_name = ?"

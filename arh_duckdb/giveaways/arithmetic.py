@@ -31,8 +31,8 @@ def arithmetic(evidence: Evidence) -> Iterator[Relation]:
     yield from _totals(evidence, of_baskets, sums)
 
 
-def _formula(number: Number, claim: str, value: str, spans_baskets: bool = False) -> Relation:
-    return Relation(number.column, claim, number.equals(value), number.written(value), spans_baskets)
+def _formula(number: Number, claim: str, value: str, ranked_by: str | None = None) -> Relation:
+    return Relation(number.column, claim, number.equals(value), number.written(value), ranked_by)
 
 
 def _usually_true(evidence: Evidence, candidates: Sequence[Relation]) -> list[Relation]:
@@ -51,8 +51,7 @@ def _serials(evidence: Evidence, candidates: Sequence[Number]) -> Iterator[Relat
         if evidence.db.value(f"SELECT count(DISTINCT {value}) = count(*) FROM {evidence.sample}"):
             first, span, rows = evidence.overall(f"min({value}), max({value}) - min({value}), count(*)")
             if rows > LEAST_BASKETS and span == rows - 1:
-                rank = f"{first} + row_number() OVER (ORDER BY {value} ASC, row ASC) - 1"
-                yield _formula(number, "numbers the table's rows without a gap", rank, spans_baskets=True)
+                yield _formula(number, "numbers the table's rows without a gap", f"{first} + place", ranked_by=value)
 
 
 def _sequences(evidence: Evidence, candidates: Sequence[Number]) -> Iterator[Relation]:
@@ -87,9 +86,9 @@ def _parallel_lists(evidence: Evidence) -> Iterator[Relation]:
     items, claim = evidence.layout.item_columns[0], "has an entry for each item"
     for column in evidence.layout.other_columns:
         if column.is_list and items.is_list:
-            before = f"(SELECT {items.ref} FROM {evidence.layout.table.sql} AS source WHERE source.row = facts.row)"
-            stays = f"[item IS NULL OR list_contains({items.ref}, item) FOR item IN {before}]"
-            yield Relation(column, claim, f"len({column.ref}) = len({items.ref})", f"list_where({column.ref}, {stays})")
+            stays = f"items_before[n] IS NULL OR list_contains({items.ref}, items_before[n])"
+            kept = f"list_filter({column.ref}, lambda entry, n: {stays})"
+            yield Relation(column, claim, f"len({column.ref}) = len({items.ref})", kept)
         elif column.type == "VARCHAR":
             for delimiter in ",;| ":
                 yield Relation(column, claim, f"len(string_split({column.ref}, {literal(delimiter)})) = n_values")
@@ -100,7 +99,7 @@ def _list_sums(evidence: Evidence) -> Iterator[tuple[str, str]]:
     for one in lists:
         yield f"list_sum({one.ref})::DOUBLE", f"the sum of {one.name}"
     for one, other in combinations(lists, 2):
-        products = f"[pair[1] * pair[2] FOR pair IN list_zip({one.ref}::DOUBLE[], {other.ref}::DOUBLE[])]"
+        products = f"list_transform({one.ref}, lambda entry, n: entry::DOUBLE * {other.ref}[n]::DOUBLE)"
         yield f"list_sum({products})", f"the sum of {one.name} * {other.name}"
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from arh_duckdb.arrays import Ints
 from arh_duckdb.edits import Edits
+from arh_duckdb.engine.base import Engine
 from arh_duckdb.engine.database import Database
 from arh_duckdb.engine.sql import step
 from arh_duckdb.engine.table import Column, Table
@@ -25,7 +26,7 @@ SURPRISE = 14
 
 @dataclass(frozen=True)
 class Relation:
-    """`holds` and `value` are SQL on the rows of `Evidence.facts`."""
+    """`holds` and `value` are SQL on the rows of `facts`."""
 
     column: Column
     claim: str
@@ -33,13 +34,20 @@ class Relation:
     holds: str
     value: str | None = None
     """What makes it hold again, if anything does."""
-    spans_baskets: bool = False
+    ranked_by: str | None = None
+    """If it spans the baskets: `holds` and `value` are then on all rows, each with its `place` in this order."""
+
+
+def facts(db: Engine, layout: Layout, names: str) -> str:
+    """A scratch table of the layout's rows, each with `basket`, the items that it `held`, `n_items` and `n_values`.
+
+    `names` is a query of `basket` and `name`, for each of the layout's pairs.
+    """
+    return db.store("facts", step("facts", table=layout.table.sql, basket=layout.basket, names=names))
 
 
 @dataclass(frozen=True)
 class Evidence:
-    can_recompute: ClassVar[bool] = True
-
     items: Items
     baskets: int
     item_counts: Ints
@@ -59,18 +67,20 @@ class Evidence:
         """SQL for an item's name as `held` has it."""
         return f"lower({name})" if self.items.ignore_case else name
 
+    @property
+    def name(self) -> str:
+        """The same, for the item that a `value` stands for."""
+        return self.folded(self.layout.spelling("value"))
+
     def overall(self, aggregates: str) -> tuple[Any, ...]:
         """Some aggregates over all the rows of the source."""
         return self.db.rows(f"SELECT {aggregates} FROM {self.layout.table.sql}")[0]
 
     def facts(self, table: Table, where: str = "true") -> str:
-        """A scratch table of the rows, each with `basket`, the items that it `held`, `n_items` and `n_values`."""
+        """Those of some rows of a table."""
         chosen = table.with_rows(f"FROM {self.db.store('chosen', f'FROM {table.sql} WHERE {where}')}")
         layout = self.layout.on(chosen)
-        name = self.folded(layout.spelling("value"))
-        return self.db.store(
-            "facts", step("facts", table=chosen.sql, basket=layout.basket, pairs=layout.pairs(), name=name)
-        )
+        return facts(self.db, layout, f"SELECT basket, {self.name} AS name FROM ({layout.pairs()})")
 
     @cached_property
     def sample(self) -> str:

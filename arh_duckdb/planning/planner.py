@@ -11,7 +11,7 @@ from arh_duckdb.algorithms.affinity import affinity_hybrid
 from arh_duckdb.arrays import Bools, Ints, Words, distinct, offsets_of, owners, ranges, run_starts, scramble
 from arh_duckdb.edits import Edits
 from arh_duckdb.errors import CannotHide
-from arh_duckdb.mining.baskets import ItemIndex
+from arh_duckdb.mining.baskets import Baskets, ItemIndex
 from arh_duckdb.planning.patterns import Patterns
 from arh_duckdb.planning.problem import Background, Problem
 from arh_duckdb.planning.secret import Secret
@@ -46,6 +46,18 @@ class BasePlanner(ABC):
     patterns: Patterns
     secret_salt: int
     """The receiver lacks the source, so cannot repeat a shuffle that depends on it to test for edits."""
+
+    def _is_tracked(self, n_items: int) -> Bools:
+        return np.isin(np.arange(n_items), self.tracked)
+
+    def _set_patterns(self, shapes: Baskets, hashes: Words, weight: Ints) -> None:
+        """From a basket of each pattern, by rising hash. Every engine so sets the same problem for the same baskets."""
+        numbers = np.full(shapes.n_items, -1)
+        numbers[self.tracked] = np.arange(len(self.tracked))
+        items = numbers.take(shapes.items)
+        pattern = owners(shapes.lengths)[items >= 0]
+        self.patterns = Patterns.of(pattern, items[items >= 0], weight, shapes.lengths, len(self.tracked))
+        self.secret_salt = int(hashes.sum())
 
     def problem(self, seed: int) -> Problem:
         return Problem(self.background, self.patterns, np.random.default_rng([seed % 2**64, self.secret_salt]))
@@ -91,18 +103,12 @@ class Planner(BasePlanner):
         self.members = np.flatnonzero(editable)
         self.baskets = index.baskets.take(self.members)
         self.tags, self.rows = tags[self.members], rows[self.members]
-        numbers = np.full(self.baskets.n_items, -1)
-        numbers[tracked] = np.arange(len(tracked))
         hashes, self.pattern, weight = np.unique(
-            self.baskets.hashes(numbers >= 0), return_inverse=True, return_counts=True
+            self.baskets.hashes(self._is_tracked(self.baskets.n_items)), return_inverse=True, return_counts=True
         )
-        self.secret_salt = int(hashes.sum())
         examples = np.empty(len(hashes), np.int64)
         examples[self.pattern] = np.arange(len(self.members))
-        shapes = self.baskets.take(examples)
-        items = numbers.take(shapes.items)
-        pattern = owners(shapes.lengths)[items >= 0]
-        self.patterns = Patterns.of(pattern, items[items >= 0], weight, shapes.lengths, len(tracked))
+        self._set_patterns(self.baskets.take(examples), hashes, weight)
 
     def _dealt(self, rng: np.random.Generator, wanted: Ints, places: Ints) -> Ints:
         return self.members[self._shuffled(rng, wanted)[places]]

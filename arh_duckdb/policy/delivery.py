@@ -8,10 +8,10 @@ from arh_duckdb.engine.catalog import Catalog
 from arh_duckdb.engine.database import Database
 from arh_duckdb.engine.sql import step
 from arh_duckdb.engine.table import Table
-from arh_duckdb.errors import ArhError
 from arh_duckdb.files.export import export
 from arh_duckdb.files.safety import staged
 from arh_duckdb.files.style import Style
+from arh_duckdb.policy.job import unrecorded
 from arh_duckdb.sanitize.audit import Audit, Run
 
 
@@ -32,11 +32,7 @@ class Delivery:
         files = _files(db)
         query = f"SELECT run_id::VARCHAR FROM {files} WHERE lower(job) = lower(?) AND sha256 = ?"
         if not (found := db.binds(f"FROM {files}") and db.rows(query, [self.job, _sha256(self.path)])):
-            raise ArhError(
-                f"{self.path} exists, but the job has no record of writing it. If the job was renamed or its record "
-                "moved, put that back: a release planned afresh could be subtracted from the one that was sent. "
-                "If the file was altered, delete it. If it was never sent, set replace."
-            )
+            raise unrecorded(self.path)
         return [run_id for (run_id,) in found]
 
     def write(self, db: Database, run: Run) -> bool:

@@ -1,14 +1,19 @@
 """One job of a policy, checked and with its paths resolved."""
 
-from dataclasses import dataclass
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from arh_duckdb.engine.table import Table
 from arh_duckdb.errors import ArhError, CannotHide
 from arh_duckdb.layouts.base import names
+from arh_duckdb.releases.keys import NoKey
 from arh_duckdb.rules import RuleSet
 from arh_duckdb.settings import COUNT, NAMES, TEXT, Arguments, FileReading, Hiding, Names, choice, declare
 from arh_duckdb.summary import Summary
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -78,3 +83,21 @@ class Job:
     @property
     def output_label(self) -> str:
         return str(self.output or self.settings.output or f"{self.reading.table}_sanitized")
+
+    def release(self, hide: Callable[[Hiding], object], settings: Hiding, is_first: bool) -> None:
+        """A job that appends only by default may make its first release without a basket key."""
+        try:
+            hide(settings)
+        except NoKey:
+            if self.must_append or not (is_first or settings.replace):
+                raise
+            log.warning("The job %s has no id_column, so it cannot append to this release later.", self.name)
+            hide(replace(settings, append=False))
+
+
+def unrecorded(output: object) -> ArhError:
+    return ArhError(
+        f"{output} exists, but the job has no record of writing it. If the job was renamed or its record "
+        "moved, put that back: a release planned afresh could be subtracted from the one that was sent. "
+        "If it was altered, delete it. If it was never sent, set replace."
+    )

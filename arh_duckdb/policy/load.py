@@ -120,7 +120,7 @@ def _job(policy: Path, keys: Mapping[str, Any]) -> Job:
     return Job(
         name=str(terms.name),
         terms=terms,
-        settings=settings if "append" in keys or on_spark else replace(settings, append=True),
+        settings=settings if "append" in keys else replace(settings, append=True),
         must_append=settings.append,
         rules=rules,
         source=source,
@@ -136,7 +136,7 @@ def _check_for_spark(keys: Mapping[str, Any], settings: Hiding) -> None:
     from arh_duckdb.spark.limits import check_settings  # pyspark is an extra
 
     check_settings(settings)
-    for key in sorted(keys.keys() & {"report", *(field.name for field in dataclasses.fields(FileReading))}):
+    for key in sorted(keys.keys() & {field.name for field in dataclasses.fields(FileReading)}):
         raise ArhError(f"The key {key} does not work on Spark. Leave it out, or leave engine out.")
     for key in "source", "output":
         name = keys.get(key)

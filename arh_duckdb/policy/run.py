@@ -1,30 +1,29 @@
 """Runs one job: first the release is recorded, as a table, and then its file is written from that."""
 
 import dataclasses
-import logging
 import time
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 from arh_duckdb.engine.catalog import Catalog
+from arh_duckdb.engine.database import Database
 from arh_duckdb.engine.sql import quote
 from arh_duckdb.errors import CannotHide
 from arh_duckdb.files.hide import copy_name
 from arh_duckdb.files.scratch import remove_leftovers
-from arh_duckdb.files.source import OpenFile, connect
+from arh_duckdb.files.source import connect
 from arh_duckdb.policy import record
 from arh_duckdb.policy.delivery import Delivery
 from arh_duckdb.policy.faults import FAULTS, explained
 from arh_duckdb.policy.job import Job
-from arh_duckdb.releases.keys import NoKey
 from arh_duckdb.report.page import write_report
 from arh_duckdb.sanitize.audit import Audit, Run
 from arh_duckdb.sanitize.destination import Oversight
 from arh_duckdb.sanitize.publish import hide_rules
 from arh_duckdb.sanitize.record import Record
+from arh_duckdb.settings import FileReading
 from arh_duckdb.summary import Summary
-
-log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -78,39 +77,41 @@ def _publish(job: Job, oversight: Oversight) -> bool:
     """Returns whether there was anything to publish."""
     for path in filter(None, [job.record, job.output, job.report]):
         remove_leftovers(path.parent)
-    if job.on_spark:
-        from arh_duckdb.policy import spark  # pyspark is an extra
+    return (_publish_on_spark if job.on_spark else _publish_on_duckdb)(job, oversight)
 
-        spark.publish(job, oversight)
-        return True
+
+def _publish_on_spark(job: Job, oversight: Oversight) -> bool:
+    from arh_duckdb.policy import spark  # pyspark is an extra
+
+    published = spark.publish(job, oversight)
+    with connect(job.record) as db:
+        _report(db, job, published, job.reading)
+    return published
+
+
+def _publish_on_duckdb(job: Job, oversight: Oversight) -> bool:
     with record.opened(job) as file:
         job.terms.check_columns(file.source.table, job.settings.drop)
         delivery = job.output and Delivery(job.name, job.output, job.settings.replace, file.style, copy_name(file))
         if delivery:
             file.style.for_output(delivery.path)
             delivery.runs_in_file(file.source.db)
-        earlier = _latest_run(Catalog(file.source.db), job)
-        _hide(file, job, oversight, is_first=not earlier)
+        earlier = _latest_run(file.source.db, job)
+        settings = replace(job.settings, output=quote(job.table_in_record) if job.output else job.settings.output)
+        job.release(partial(hide_rules, file.source, job.rules, oversight=oversight), settings, is_first=not earlier)
     with connect(job.record) as db:
-        run = _latest_run(Catalog(db), job)
+        run = _latest_run(db, job)
         assert run
         published = delivery.write(db, run) if delivery else not earlier or run.run_id != earlier.run_id
-        if job.report and (published or not job.report.exists()):
-            write_report(db, run, job.report, job.output_label, None if file.source.name else job.reading)
+        _report(db, job, published, None if file.source.name else job.reading)
     return published
 
 
-def _latest_run(catalog: Catalog, job: Job) -> Run | None:
+def _report(db: Database, job: Job, published: bool, file: FileReading | None) -> None:
+    if job.report and (published or not job.report.exists()) and (run := _latest_run(db, job)):
+        write_report(db, run, job.report, job.output_label, file)
+
+
+def _latest_run(db: Database, job: Job) -> Run | None:
+    catalog = Catalog(db)
     return Audit(catalog.database).latest_of_job(catalog, job.name)
-
-
-def _hide(file: OpenFile, job: Job, oversight: Oversight, is_first: bool) -> None:
-    table = quote(job.table_in_record) if job.output else job.settings.output
-    settings = replace(job.settings, output=table)
-    try:
-        hide_rules(file.source, job.rules, settings, oversight=oversight)
-    except NoKey:
-        if job.must_append or not (is_first or settings.replace):
-            raise
-        log.warning("The job %s has no id_column, so it cannot append to this release later.", job.name)
-        hide_rules(file.source, job.rules, replace(settings, append=False), oversight=oversight)

@@ -7,44 +7,40 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from arh_duckdb.engine.sql import commas
+from arh_duckdb.engine.table import Table
 from arh_duckdb.errors import CannotHide
-from arh_duckdb.layouts.detect import choose_layout
-from arh_duckdb.progress import PUBLISHING, report
+from arh_duckdb.progress import report
 from arh_duckdb.releases.earlier import holds_all, ledger_after
-from arh_duckdb.releases.extension import Extension
-from arh_duckdb.releases.keys import Keys
+from arh_duckdb.releases.extension import BaseExtension
 from arh_duckdb.releases.ledger import Ledger
+from arh_duckdb.releases.outlet import BaseOutlet
 from arh_duckdb.releases.routes import Batches
 from arh_duckdb.releases.stock import NEW, Stock
 from arh_duckdb.rules import RuleSet
 from arh_duckdb.sanitize.audit import Run
-from arh_duckdb.sanitize.columns import Choices
-from arh_duckdb.sanitize.copy import Copy
-from arh_duckdb.sanitize.counting import Supports, count_rules
-from arh_duckdb.sanitize.destination import Destination
-from arh_duckdb.sanitize.items import Items
+from arh_duckdb.sanitize.copy import BaseCopy
+from arh_duckdb.sanitize.counting import count_rules
+from arh_duckdb.sanitize.destination import BaseDestination
 from arh_duckdb.sanitize.record import Record
-from arh_duckdb.sanitize.source import Source
 from arh_duckdb.settings import Hiding
 from arh_duckdb.summary import Summary
 
 log = logging.getLogger(__name__)
 
 
-def append(source: Source, rules: RuleSet, settings: Hiding, destination: Destination, earlier: Run | None) -> Summary:
-    db, oversight = source.db, destination.oversight
+def append(outlet: BaseOutlet, rules: RuleSet, settings: Hiding, earlier: Run | None) -> Summary:
+    oversight = outlet.destination.oversight
     if earlier and not oversight.job:  # a job's release stays that job's
-        destination = replace(destination, oversight=replace(oversight, job=earlier.job))
-    keys = Keys(db, choose_layout(db, source.table, settings, Choices.of(source.table, settings).drop))
-    log.info("Read %s: %s.", source.table.label, keys.layout)
+        outlet.destination = replace(outlet.destination, oversight=replace(oversight, job=earlier.job))
+    destination, keys = outlet.destination, outlet.keys(settings)
     keys.check()
     report("Comparing with the earlier release")
-    ledger = ledger_after(earlier, keys, destination, settings)
-    is_whole = holds_all(ledger, destination, settings)
+    ledger = ledger_after(earlier, keys, outlet, settings)
+    is_whole = holds_all(ledger, outlet, settings)
     stock = Stock.take(ledger, settings.on_changed)
-    study = Extension(source, rules, settings, stock)
-    copy = Copy.plan(source, rules, settings, study)
-    copy = replace(copy, edits=db.store("edits", f"FROM {copy.edits} SEMI JOIN {stock.source(NEW).sql} USING (row)"))
+    study, copy = outlet.extend(rules, settings, stock)
+    new_edits = f"FROM {copy.edits} SEMI JOIN {stock.source(NEW).sql} USING (row)"
+    copy = replace(copy, edits=keys.db.store("edits", new_edits))
 
     moved = any(stock.figures[f"{how}_baskets"] for how in ("new", "gone", "returned"))
     if earlier and is_whole and not moved:
@@ -52,26 +48,23 @@ def append(source: Source, rules: RuleSet, settings: Hiding, destination: Destin
         if _repeats(earlier, record, copy.outcome.summary, destination):
             return destination.approved(copy.outcome.summary, record)
 
-    ledger = stock.entered(copy.table).write(destination.audit)
+    ledger = outlet.keep(stock.entered(copy.table))
     batches = Batches.count(ledger, study.rules, settings.ignore_case)
     record = _record(copy, study, ledger, batches)
     summary = destination.approved(copy.outcome.summary, record)
     for warning in _warnings(earlier, record, destination, settings):
         log.warning(warning)
-    destination.write_audit(db, record, summary)
-    destination.write_view(db, record)
-    if destination.output.catalog != destination.audit.database:
-        # A transaction writes to one database. If the second never commits, the next run writes the output.
-        report(PUBLISHING)
-        db.cursor.commit()
-        db.cursor.begin()
-    _write_output(ledger, destination, study, batches.whole)
-    report(PUBLISHING)
-    db.cursor.commit()
+
+    def recount(written: Table) -> None:
+        supports = count_rules(keys.items(written, settings.ignore_case), study.rules)
+        if supports != batches.whole or supports.visible(study.thresholds):
+            raise CannotHide("The recount of the copy differs from that of its batches, so it was not published.")
+
+    outlet.publish(ledger, record, summary, recount)
     return summary
 
 
-def _record(copy: Copy, study: Extension, ledger: Ledger, batches: Batches) -> Record:
+def _record(copy: BaseCopy, study: BaseExtension, ledger: Ledger, batches: Batches) -> Record:
     """It refuses unless some route is open for every rule in `batches`."""
     batch = study.stock.figures | {
         "edits": ledger.keys.db.value(f"SELECT count(*) FROM {copy.edits}"),
@@ -81,7 +74,7 @@ def _record(copy: Copy, study: Extension, ledger: Ledger, batches: Batches) -> R
     return replace(Record.of(copy, batches.whole), ledger=ledger.name, batch=batch)
 
 
-def _repeats(earlier: Run, record: Record, summary: Summary, destination: Destination) -> bool:
+def _repeats(earlier: Run, record: Record, summary: Summary, destination: BaseDestination) -> bool:
     """Whether the history would learn nothing from this run."""
 
     def substance(*parts: object) -> str:
@@ -97,7 +90,7 @@ def _repeats(earlier: Run, record: Record, summary: Summary, destination: Destin
     )
 
 
-def _warnings(earlier: Run | None, record: Record, destination: Destination, settings: Hiding) -> Iterator[str]:
+def _warnings(earlier: Run | None, record: Record, destination: BaseDestination, settings: Hiding) -> Iterator[str]:
     catalog = destination.catalog
     if earlier:
         for rule in sorted(set(earlier.settings["rules"]) - set(record.settings["rules"])):
@@ -108,12 +101,3 @@ def _warnings(earlier: Run | None, record: Record, destination: Destination, set
             yield f"This starts a new release, planned apart from {others}. Nobody should receive both."
     if record.batch and not record.batch["margin_kept"]:
         yield "Baskets have left, so a rule is now inside the margin. All are still below the thresholds."
-
-
-def _write_output(ledger: Ledger, destination: Destination, study: Extension, expected: Supports) -> None:
-    db, output = ledger.keys.db, destination.output
-    db.run(f"CREATE OR REPLACE TABLE {output.sql} AS {ledger.present.query}")
-    written = Items(db, ledger.keys.layout.on(destination.read(output)), study.settings.ignore_case)
-    recount = count_rules(written, study.rules)
-    if recount != expected or recount.visible(study.thresholds):
-        raise CannotHide("The recount of the copy differs from that of its batches, so it was not published.")

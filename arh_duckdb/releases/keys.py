@@ -1,12 +1,15 @@
 """Baskets by their key, which is what makes a basket the same one in two releases."""
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from arh_duckdb.engine.database import Database
-from arh_duckdb.engine.sql import commas, step
+from arh_duckdb.engine.base import Engine
+from arh_duckdb.engine.sql import commas
 from arh_duckdb.engine.table import Table
 from arh_duckdb.errors import ArhError
 from arh_duckdb.layouts.base import Layout, names
+from arh_duckdb.sanitize.items import Items
 
 _EXAMPLES = 5
 
@@ -19,8 +22,13 @@ class NoKey(ArhError):
 class Keys:
     """Works on any table with the layout's columns. In SQL, a basket's key is `id`."""
 
-    db: Database
+    db: Engine
     layout: Layout
+    read_items: Callable[[Layout, bool | None], Items]
+    """The engine's kind of `Items`, for a layout and `ignore_case`."""
+
+    def items(self, table: Table, ignore_case: bool | None) -> Items:
+        return self.read_items(self.layout.on(table), ignore_case)
 
     def check(self) -> None:
         layout, label = self.layout, self.layout.table.label
@@ -59,14 +67,15 @@ class Keys:
 
     def digests(self, table: Table) -> str:
         """A subquery of each basket's `digest`. It holds within one run only, so it is never stored."""
-        columns = commas(column.ref for column in table.columns)
-        return f"(SELECT id, sum(hash('row', {columns})) AS digest FROM {self.keyed(table)} GROUP BY id)"
+        digest = self.db.digest([column.ref for column in table.columns])
+        return f"(SELECT id, sum({digest}) AS digest FROM {self.keyed(table)} GROUP BY id)"
 
     def examples(self, ids: str) -> str | None:
         """The first few keys of a query, for a message."""
-        count, first = self.db.rows(step("release_examples", ids=ids, limit=_EXAMPLES))[0]
-        more = f" and {count - _EXAMPLES:,} more" if count > _EXAMPLES else ""
-        return f"{names(self.layout.key)} {commas(first)}{more}" if count else None
+        first = self.db.rows(f"SELECT id::VARCHAR AS text FROM ({ids}) ORDER BY id ASC LIMIT {_EXAMPLES}")
+        rest = self.db.value(f"SELECT count(*) FROM ({ids})") - _EXAMPLES if len(first) == _EXAMPLES else 0
+        shown = commas(re.sub(r"'key\d+': ", "", str(text)) for (text,) in first)  # a key of several columns
+        return f"{names(self.layout.key)} {shown}{f' and {rest:,} more' if rest else ''}" if first else None
 
 
 def joined(*tables: Table) -> Table:

@@ -9,8 +9,10 @@ from arh_duckdb.engine.table import Table
 from arh_duckdb.errors import ArhError
 from arh_duckdb.layouts.base import names
 from arh_duckdb.releases.keys import Keys
-from arh_duckdb.sanitize.audit import Audit
 from arh_duckdb.settings import Names
+
+Parts = tuple[str, Table, Table]
+"""A ledger's baskets, released rows and original rows, as they are stored."""
 
 
 @dataclass(frozen=True)
@@ -38,22 +40,11 @@ class Ledger:
         return cls(keys, uuid.uuid4().hex[:12], f"(FROM {baskets})", released, none)
 
     @classmethod
-    def read(cls, keys: Keys, audit: Audit, name: str, dropped: Names = ()) -> "Ledger":
-        baskets, *rows = _tables(audit, name)
-        if missing := [table for table in (baskets, *rows) if not keys.db.binds(f"FROM {table}")]:
-            raise ArhError(f"{missing[0]} is missing: it records what was released. Restore it from a backup.")
-        released, originals = (conformed(keys, Table.of(keys.db, "the release", table), dropped) for table in rows)
+    def stored(cls, keys: Keys, name: str, parts: Parts, dropped: Names = ()) -> "Ledger":
+        baskets, *rows = parts
+        released, originals = (conformed(keys, table, dropped) for table in rows)
         key_type = keys.db.describe(f"SELECT id FROM {keys.keyed(released)}")[0][1]
         return cls(keys, name, f"(SELECT * REPLACE (id::{key_type} AS id) FROM {baskets})", released, originals)
-
-    def write(self, audit: Audit) -> "Ledger":
-        """Replacing the tables whole makes two runs at once conflict, where two insertions would both pass."""
-        db = self.keys.db
-        audit.create(db)
-        queries = f"FROM {self.baskets}", self.released.query, self.originals.query
-        for table, query in zip(_tables(audit, self.name), queries, strict=True):
-            db.run(f"CREATE OR REPLACE TABLE {table} AS {query}")
-        return self.read(self.keys, audit, self.name)
 
     @property
     def present(self) -> Table:
@@ -61,8 +52,17 @@ class Ledger:
         return self.keys.only(self.released, f"SELECT id FROM {self.baskets} WHERE present")
 
 
-def _tables(audit: Audit, name: str) -> list[str]:
-    return [audit.table(f"ledger_{name}_{part}").sql for part in ("baskets", "released", "originals")]
+def missing(what: str) -> ArhError:
+    return ArhError(
+        f"{what} is missing: it records what was released. Restore it from a backup. "
+        "If this is a job that has run on Spark, it must stay there."
+    )
+
+
+def types(keys: Keys, table: Table) -> list[str]:
+    """The engine's own type for each column."""
+    described = keys.db.describe(f"SELECT {commas(column.ref for column in table.columns)} FROM {table.sql}")
+    return [type_ for _, type_ in described]
 
 
 def conformed(keys: Keys, earlier: Table, dropped: Names) -> Table:
@@ -79,14 +79,13 @@ def conformed(keys: Keys, earlier: Table, dropped: Names) -> Table:
             f"{earlier.label} has columns that {now.label} lacks: {names(lacking)}. "
             "Put them back, if only as NULL in a view, and name them in drop to release them no more."
         )
-    values = []
-    for new in now.columns:
-        old = before[fold(new.name)]
-        types = {"old": old.type, "new": new.type}
-        if old.type != new.type and keys.db.value(step("release_recast", table=earlier.sql, column=old.ref, **types)):
+    values, type_before = [], dict(zip(earlier.columns, types(keys, earlier), strict=True))
+    for column, new in zip(now.columns, types(keys, now), strict=True):
+        ref, old = before[fold(column.name)].ref, type_before[before[fold(column.name)]]
+        if old != new and keys.db.value(step("release_recast", table=earlier.sql, column=ref, old=old, new=new)):
             raise ArhError(
-                f"{new.name} is now of type {new.type}, which cannot hold what was released as {old.type}. "
+                f"{column.name} is now of type {new}, which cannot hold what was released as {old}. "
                 "Cast it back in a view."
             )
-        values.append(f"earlier.{old.ref}{'' if old.type == new.type else f'::{new.type}'} AS {new.ref}")
+        values.append(f"earlier.{ref}{'' if old == new else f'::{new}'} AS {column.ref}")
     return replace(now, label=earlier.label).with_rows(f"SELECT row, {commas(values)} FROM {earlier.sql} AS earlier")

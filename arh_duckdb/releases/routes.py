@@ -8,13 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from arh_duckdb.engine.sql import commas, step
+from arh_duckdb.engine.sql import commas
 from arh_duckdb.errors import CannotHide
 from arh_duckdb.progress import report
 from arh_duckdb.releases.ledger import Ledger
 from arh_duckdb.rules import Rule
 from arh_duckdb.sanitize.counting import Supports
-from arh_duckdb.sanitize.items import Items
 from arh_duckdb.thresholds import Bar, Thresholds
 
 SUPPORT, CONFIDENCE = BOTH = "support", "confidence"
@@ -43,26 +42,27 @@ class Batches:
     @classmethod
     def count(cls, ledger: Ledger, rules: Sequence[Rule], ignore_case: bool | None) -> "Batches":
         keys = ledger.keys
-        items = Items(keys.db, keys.layout.on(ledger.released), ignore_case)
+        items = keys.items(ledger.released, ignore_case)
         report("Counting rules in each batch")
         codes = items.codes(name for rule in rules for name in rule.items)
         sides = list(dict.fromkeys([(), *(side for rule in rules for side in (rule.items, rule.lhs))]))
-        query = step(
+        counted = items.scan(
             "release_support",
-            pairs=items.layout.pairs(),
-            items=items.table,
             codes=commas([-1, *codes.values()]),
             released=keys.keyed(ledger.released),
             baskets=ledger.baskets,
             itemsets=commas(f"({n}, {[codes.get(name, -1) for name in side]})" for n, side in enumerate(sides)),
         )
-        counted = keys.db.rows(query)
 
-        def supports(counts: list[int]) -> Supports:
-            of = dict(zip(sides, counts, strict=True))
-            return Supports(of[()], {rule: (of[rule.items], of[rule.lhs]) for rule in rules})
+        def by_batch(counts: dict[tuple[int, tuple[str, ...]], int]) -> dict[int, Supports]:
+            return {
+                n: Supports(counts[n, ()], {rule: (counts[n, rule.items], counts[n, rule.lhs]) for rule in rules})
+                for n in sorted({n for n, _ in counts})
+            }
 
-        return cls(rules, {n: supports(sent) for n, sent, _ in counted}, {n: supports(left) for n, _, left in counted})
+        sent = {(batch, sides[side]): count for batch, side, count, _ in counted}
+        remaining = {(batch, sides[side]): count for batch, side, _, count in counted}
+        return cls(rules, by_batch(sent), by_batch(remaining))
 
     @property
     def whole(self) -> Supports:

@@ -2,13 +2,12 @@
 
 import dataclasses
 import json
-import re
 from dataclasses import dataclass
 from typing import Any
 
 from arh_duckdb import __version__
-from arh_duckdb.engine.catalog import Catalog, Name, fold
-from arh_duckdb.engine.database import Database
+from arh_duckdb.engine.base import Engine
+from arh_duckdb.engine.catalog import BaseCatalog, Catalog, Name, fold
 from arh_duckdb.engine.sql import literal, quote, step
 from arh_duckdb.errors import ArhError
 from arh_duckdb.rules import Rule
@@ -19,6 +18,7 @@ from arh_duckdb.summary import Summary
 
 SCHEMA = "arh_audit"
 FORMAT_VERSION = 1
+LEDGER_PARTS = "baskets", "released", "originals"
 SENSITIVE = "kind IN ('hidden', 'already_hidden')"
 
 
@@ -50,7 +50,7 @@ class Run:
         """A subquery of this run's rows in one of the audit's tables."""
         return f"(FROM {self.audit.table(table).sql} WHERE run_id = {literal(self.run_id)})"
 
-    def supports(self, db: Database) -> Supports:
+    def supports(self, db: Engine) -> Supports:
         """The recount of the copy."""
         rows = db.rows(
             f"SELECT lhs, rhs, count_after, lhs_count_after FROM {self.rows('side_effects')} WHERE {SENSITIVE}"
@@ -85,7 +85,7 @@ class Audit:
         """Our own database goes unnamed, since it takes its name from its file."""
         return [None if name.catalog == self.database else name.catalog, name.schema, name.table]
 
-    def runs(self, catalog: Catalog) -> list[Run]:
+    def runs(self, catalog: BaseCatalog) -> list[Run]:
         """The latest run for each output, oldest first."""
         if not catalog.kind(self.table("runs")):
             return []
@@ -98,7 +98,7 @@ class Audit:
             for source, output, view in [map(self._name, names)]
         ]
 
-    def latest_of_job(self, catalog: Catalog, job: str) -> Run | None:
+    def latest_of_job(self, catalog: BaseCatalog, job: str) -> Run | None:
         return next((run for run in reversed(self.runs(catalog)) if run.job and fold(run.job) == fold(job)), None)
 
     def prune(self, catalog: Catalog, days: int) -> int:
@@ -114,32 +114,37 @@ class Audit:
             db.run(f"DELETE FROM {self.table(name).sql} WHERE run_id NOT IN (SELECT run_id FROM {runs})")
         return pruned
 
-    def drop_unused_ledgers(self, db: Database, catalog: Catalog) -> None:
-        """Those that no output rests on any more, since it was replaced."""
-        ledgers = {
-            name: match[1]
-            for name, _ in catalog.objects.values()
-            if name == self.table(name.table) and (match := re.fullmatch(r"ledger_([0-9a-f]+)_[a-z]+", name.table))
-        }
-        used = {row[-1] for row in db.rows(step("latest_runs", runs=self.table("runs").sql))} if ledgers else set()
-        for name in (name for name, ledger in ledgers.items() if ledger not in used):
-            db.run(f"DROP TABLE {name.sql}")
+    def ledger_table(self, ledger: str, part: str) -> Name:
+        return self.table(f"ledger_{ledger}_{part}")
+
+    def ledgers(self, db: Engine) -> dict[str, bool]:
+        """For each that a run names, whether an output still rests on it."""
+        runs = self.table("runs").sql
+        used = {row[-1] for row in db.rows(step("latest_runs", runs=runs))}
+        return {name: name in used for (name,) in db.rows(f"SELECT DISTINCT ledger FROM {runs}") if name}
 
     def _name(self, stored: list[str]) -> Name:
         return Name(stored[0] or self.database, *stored[1:])
 
-    def create(self, db: Database) -> None:
+    def create(self, db: Engine) -> None:
         db.run(step("audit_tables", audit=quote(self.database, SCHEMA)))
 
-    def write(self, db: Database, record: Record, summary: Summary, job: str | None, *names: Name) -> None:
-        """`names` are those of the source, the output and the view."""
-        source, output, view = map(self._stored, names)
+    def write(self, db: Engine, record: Record, summary: Summary, job: str | None, *names: Name) -> None:
+        self.write_details(db, record)
+        query, values = self.run_row(record, summary, job, *names)
+        db.run(f"INSERT INTO {self.table('runs').sql} {query}", values)
+
+    def write_details(self, db: Engine, record: Record) -> None:
         self.create(db)
         for name, parts in record.details.items():
             for part in parts:
                 rows = f"SELECT ?::UUID AS run_id, * FROM {db.expose(name, part)}"
                 db.run(f"INSERT INTO {self.table(name).sql} BY NAME {rows}", [record.run_id])
+
+    def run_row(self, record: Record, summary: Summary, job: str | None, *names: Name) -> tuple[str, list[Any]]:
+        """A query and its parameters. `names` are those of the source, the output and the view."""
+        source, output, view = map(self._stored, names)
         run = [record.run_id, FORMAT_VERSION, __version__, source, record.source_fingerprint, output, view]
         run += [json.dumps(record.settings), json.dumps(dataclasses.asdict(summary))]
         run += [record.repair_edits, json.dumps(record.notes), job, record.ledger]
-        db.run(step("audit_run", runs=self.table("runs").sql), [*run, record.batch and json.dumps(record.batch)])
+        return step("audit_run", runs=self.table("runs").sql), [*run, record.batch and json.dumps(record.batch)]

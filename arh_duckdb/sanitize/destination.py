@@ -3,13 +3,15 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Self
+from itertools import product
+from typing import Self
 
-from arh_duckdb.engine.catalog import Catalog, Name, fold, poison
-from arh_duckdb.engine.database import Database
+from arh_duckdb.engine.base import Engine
+from arh_duckdb.engine.catalog import BaseCatalog, Catalog, Name, fold, poison
+from arh_duckdb.engine.sql import literal, step
 from arh_duckdb.engine.table import Table
 from arh_duckdb.errors import ArhError
-from arh_duckdb.sanitize.audit import SCHEMA, Audit, Run
+from arh_duckdb.sanitize.audit import LEDGER_PARTS, SCHEMA, Audit, Run
 from arh_duckdb.sanitize.record import Record
 from arh_duckdb.settings import Hiding
 from arh_duckdb.summary import Summary
@@ -31,10 +33,10 @@ class Oversight:
 
 
 @dataclass(frozen=True)
-class Destination:
-    resending: ClassVar[str] = RESENDING
+class BaseDestination:
+    """`catalog` is the one that has the audit."""
 
-    catalog: Catalog
+    catalog: BaseCatalog
     source: Name
     output: Name
     view: Name
@@ -46,7 +48,7 @@ class Destination:
         return Audit(self.view.catalog)
 
     @classmethod
-    def choose(cls, catalog: Catalog, source: Name, settings: Hiding, oversight: Oversight) -> Self:
+    def choose(cls, catalog: BaseCatalog, source: Name, settings: Hiding, oversight: Oversight) -> Self:
         """The view and the audit hold the secrets, so they stay with the source if they can."""
         home = catalog.place("_") if source.catalog in catalog.read_only else source
         output = catalog.place(settings.output) if settings.output else home.beside(f"{source.table}_sanitized")
@@ -60,7 +62,7 @@ class Destination:
         return cls(catalog, source, output, cls._view(catalog, home, output), oversight)
 
     @staticmethod
-    def _view(catalog: Catalog, home: Name, output: Name) -> Name:
+    def _view(catalog: BaseCatalog, home: Name, output: Name) -> Name:
         """`<output>_side_effects`, unless it describes an output of the same name elsewhere."""
         owners = {run.view.key: run.output.key for run in Audit(home.catalog).runs(catalog)}
         for prefix in "", f"{output.schema}_", f"{output.catalog}_{output.schema}_":
@@ -73,21 +75,15 @@ class Destination:
             f"{catalog.label(view)} exists and is not this output's view. Rename it, or choose another output."
         )
 
-    def check(self, inputs: Sequence[Name], temporary: Sequence[str]) -> None:
-        """Refuse to touch the `inputs`, or to go where one of the caller's `temporary` objects is in the way."""
+    def check_place(self, temporary: Sequence[str]) -> None:
+        """Refuse to go where a view, or one of the caller's `temporary` objects, is in the way."""
         catalog = self.catalog
         for name in self.output, self.view:
-            label = catalog.label(name)
-            for read in inputs:
-                if self._reads(read, name):
-                    how = "is" if read.key == name.key else f"is read by {catalog.label(read)},"
-                    raise ArhError(
-                        f"{label} {how} an input of this call, which is never replaced. Choose another output."
-                    )
-            if (name.catalog, name.schema) == (catalog.database, catalog.schema) and fold(name.table) in map(
-                fold, temporary
-            ):
-                raise ArhError(f"A TEMP object would be read in place of {label}. Drop it, or choose another output.")
+            is_near = (name.catalog, name.schema) == (catalog.database, catalog.schema)
+            if is_near and fold(name.table) in map(fold, temporary):
+                raise ArhError(
+                    f"A TEMP object would be read in place of {catalog.label(name)}. Drop it, or choose another output."
+                )
         label = catalog.label(self.output)
         if catalog.kind(self.output) == "VIEW":
             raise ArhError(f"{label} is a view, not an earlier output. Drop it, or choose another output.")
@@ -96,26 +92,22 @@ class Destination:
         """The run to extend, if there is one. It refuses to plan a second time unless `replace` says so."""
         job, label = self.oversight.job, self.catalog.label(self.output)
         if settings.replace and settings.append and not job:
-            raise ArhError(f"replace and append exclude each other. {self.resending}")
+            raise ArhError(f"replace and append exclude each other. {RESENDING}")
         if settings.replace:
             return None
         runs, exists = self.audit.runs(self.catalog), self.catalog.kind(self.output)
         of_output = [run for run in runs if run.output.key == self.output.key and not (job and run.job)]
         run = (self.audit.latest_of_job(self.catalog, job) if job else None) or next(reversed(of_output), None)
         if not settings.append and run and (run.job or run.ledger):
-            raise ArhError(f"{f'The job {job}' if job else label} has been released before. {self.resending}")
+            raise ArhError(f"{f'The job {job}' if job else label} has been released before. {RESENDING}")
         if not settings.append and exists:
-            raise ArhError(f"{label} exists already. {self.resending}")
+            raise ArhError(f"{label} exists already. {RESENDING}")
         if exists and not run:
             raise ArhError(
                 f"{label} exists, but {SCHEMA} in {self.audit.database} has no record of its release, so it cannot be "
                 "extended. Restore that record or choose another output. If it was never sent, set replace."
             )
         return run if settings.append else None
-
-    def read(self, output: Name) -> Table:
-        read = Table.of if output.catalog in self.catalog.native else Table.snapshot
-        return read(self.catalog.db, self.catalog.label(output), output.sql)
 
     def approved(self, summary: Summary, record: Record) -> Summary:
         """The summary of this call, unless its overseer objects."""
@@ -124,12 +116,39 @@ class Destination:
         self.oversight.approve(summary, record)
         return summary
 
-    def write_audit(self, db: Database, record: Record, summary: Summary) -> None:
-        self.audit.write(db, record, summary, self.oversight.job, self.source, self.output, self.view)
-        self.audit.drop_unused_ledgers(db, self.catalog)
+    def write_view(self, db: Engine, run_id: str, before: int, after: int) -> None:
+        """`before` and `after` are the numbers of baskets."""
+        query = step("side_effects", run_id=literal(run_id), baskets_before=before, baskets_after=after)
+        db.run(f"CREATE OR REPLACE VIEW {self.view.sql} AS {query}")
 
-    def write_view(self, db: Database, record: Record) -> None:
-        db.run(f"CREATE OR REPLACE VIEW {self.view.sql} AS {record.side_effects_query}")
+
+class Destination(BaseDestination):
+    """In DuckDB."""
+
+    catalog: Catalog
+
+    def check(self, inputs: Sequence[Name], temporary: Sequence[str]) -> None:
+        """Refuse to touch the `inputs`, too."""
+        label = self.catalog.label
+        for name, read in product([self.output, self.view], inputs):
+            if self._reads(read, name):
+                how = "is" if read.key == name.key else f"is read by {label(read)},"
+                raise ArhError(
+                    f"{label(name)} {how} an input of this call, which is never replaced. Choose another output."
+                )
+        self.check_place(temporary)
+
+    def read(self, output: Name) -> Table:
+        read = Table.of if output.catalog in self.catalog.native else Table.snapshot
+        return read(self.catalog.db, self.catalog.label(output), output.sql)
+
+    def write_audit(self, db: Engine, record: Record, summary: Summary) -> None:
+        audit = self.audit
+        audit.write(db, record, summary, self.oversight.job, self.source, self.output, self.view)
+        unused = (name for name, used in audit.ledgers(db).items() if not used)
+        for table in (audit.ledger_table(name, part) for name in unused for part in LEDGER_PARTS):
+            if self.catalog.kind(table):
+                db.run(f"DROP TABLE {table.sql}")
 
     def _reads(self, reader: Name, name: Name) -> bool:
         if reader.key == name.key or self.catalog.kind(reader) != "VIEW":

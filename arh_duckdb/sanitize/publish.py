@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from arh_duckdb.engine.catalog import Catalog, Name
 from arh_duckdb.progress import PUBLISHING, report
 from arh_duckdb.releases.append import append
+from arh_duckdb.releases.outlet import Outlet
 from arh_duckdb.rules import RuleSet
 from arh_duckdb.sanitize.copy import Copy
 from arh_duckdb.sanitize.destination import Destination, Oversight
@@ -26,7 +27,7 @@ def hide_rules(
     destination.check([name for name in inputs if name], temporary)
     earlier, output = destination.earlier(settings), destination.output
     if settings.append:
-        return append(source, rules, settings, destination, earlier)
+        return append(Outlet(source, destination), rules, settings, earlier)
 
     copy = Copy.plan(source, rules, settings)
     db.run(f"CREATE {'OR REPLACE' if settings.replace else ''} TABLE {output.sql} AS {copy.table.query}")
@@ -34,7 +35,7 @@ def hide_rules(
     summary = destination.approved(copy.outcome.summary, record)
     if output.catalog == destination.audit.database:
         destination.write_audit(db, record, summary)
-        destination.write_view(db, record)
+        destination.write_view(db, record.run_id, *record.baskets)
         report(PUBLISHING)
         db.cursor.commit()
         return summary
@@ -45,5 +46,5 @@ def hide_rules(
             report(PUBLISHING)
             home.cursor.commit()
         db.cursor.commit()
-        destination.write_view(home, record)
+        destination.write_view(home, record.run_id, *record.baskets)
     return summary

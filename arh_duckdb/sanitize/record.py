@@ -11,7 +11,6 @@ import numpy as np
 import pyarrow as pa
 
 from arh_duckdb import arrow
-from arh_duckdb.engine.sql import literal, step
 from arh_duckdb.sanitize.copy import BaseCopy
 from arh_duckdb.sanitize.counting import Supports
 from arh_duckdb.sanitize.naming import ItemsetNames
@@ -50,11 +49,6 @@ class Record:
                 "side_effects": [_sensitive_rules(copy, recount), _other_rules(copy)],
             },
         )
-
-    @property
-    def side_effects_query(self) -> str:
-        before, after = self.baskets
-        return step("side_effects", run_id=literal(self.run_id), baskets_before=before, baskets_after=after)
 
 
 def _settings(copy: BaseCopy) -> dict[str, Any]:

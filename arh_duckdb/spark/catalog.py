@@ -4,7 +4,7 @@ import re
 
 from pyspark.sql import DataFrame
 
-from arh_duckdb.engine.catalog import Catalog, Name
+from arh_duckdb.engine.catalog import BaseCatalog, Name
 from arh_duckdb.errors import ArhError, unknown
 from arh_duckdb.spark.cluster import Cluster
 from arh_duckdb.spark.dialect import quote
@@ -22,7 +22,7 @@ def _parts(text: str) -> list[str]:
     return [part.strip("`") for part in re.findall(_PART, text)]
 
 
-class SparkCatalog(Catalog):
+class SparkCatalog(BaseCatalog):
     """It asks about one name at a time, since a metastore can be large."""
 
     db: Cluster
@@ -30,7 +30,7 @@ class SparkCatalog(Catalog):
     def __init__(self, db: Cluster) -> None:
         self.db, self.known = db, db.spark.catalog
         self.database, self.schema = self.known.currentCatalog(), self.known.currentDatabase()
-        self.objects, self.read_only = {}, set()
+        self.read_only = set()
 
     def kind(self, name: Name) -> str | None:
         if not self.known.tableExists(spark_name(name)):
@@ -53,10 +53,30 @@ class SparkCatalog(Catalog):
 
     def read(self, text: str) -> DataFrame:
         if not self.known.tableExists(name := quote(*_parts(text))):
-            home = self.place(text)
-            beside = self.db.spark.sql(f"SHOW TABLES IN {quote(home.catalog, home.schema)}").collect()
-            raise unknown("table", text, (row.tableName for row in beside))
+            raise unknown("table", text, self.like(self.place(text).beside("*")))
         return self.db.spark.table(name)
+
+    def like(self, pattern: Name) -> list[str]:
+        """The tables of a schema whose names fit a pattern of ours, in which `*` is any text."""
+        if not self.known.databaseExists(schema := quote(pattern.catalog, pattern.schema)):
+            return []
+        return [row.tableName for row in self.db.spark.sql(f"SHOW TABLES IN {schema} LIKE '{pattern.table}'").collect()]
+
+    def table(self, name: Name) -> DataFrame:
+        """As it is now, whichever session wrote it."""
+        self.known.refreshTable(spark_name(name))
+        return self.db.spark.table(spark_name(name))
+
+    def create(self, name: Name, rows: DataFrame) -> None:
+        """The catalog knows the table before it has files, so a kill leaves none that nobody could find."""
+        self.known.createTable(spark_name(name), schema=rows.schema.toNullable())
+        rows.write.insertInto(spark_name(name))
+
+    def rename(self, name: Name, new: Name) -> None:
+        self.db.spark.sql(f"ALTER TABLE {spark_name(name)} RENAME TO {quote(new.schema, new.table)}")
+
+    def drop(self, name: Name) -> None:
+        self.db.spark.sql(f"DROP TABLE IF EXISTS {spark_name(name)}")
 
     def _written(self, part: str) -> str:
         return part if re.fullmatch(r"[A-Za-z_]\w*", part, re.ASCII) else quote(part)

@@ -10,20 +10,22 @@ from pyspark import StorageLevel
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.classic.dataframe import DataFrame as ClassicFrame
 
+from arh_duckdb.engine.base import Engine
 from arh_duckdb.engine.database import Database
-from arh_duckdb.engine.sql import step
+from arh_duckdb.engine.sql import commas, quote, step
 from arh_duckdb.errors import ArhError
 from arh_duckdb.files.source import connect
 from arh_duckdb.spark.dialect import translated
 
+_CONSTRAINTS = "spark.sql.constraintPropagation.enabled"
 
-class Cluster(Database):
-    """It takes the SQL that a `Database` takes. Scratch tables are temporary views, which go when the call ends."""
+
+class Cluster(Engine):
+    """Scratch tables are temporary views."""
 
     def __init__(self, spark: SparkSession, driver: Database, cleanup: ExitStack) -> None:
         self.spark, self._cleanup = spark, cleanup
-        self.driver = driver
-        """A DuckDB in memory, for what is small."""
+        self._driver = driver
 
     @classmethod
     @contextmanager
@@ -31,6 +33,9 @@ class Cluster(Database):
         if not isinstance(spark, SparkSession) or not hasattr(spark, "_jsc"):
             raise ArhError("The first argument must be a SparkSession with a driver of its own, not Spark Connect.")
         with connect() as driver, ExitStack() as cleanup:
+            # With it, Spark fails to plan a union of frozen frames that came from joins.
+            cleanup.callback(spark.conf.set, _CONSTRAINTS, str(spark.conf.get(_CONSTRAINTS)))
+            spark.conf.set(_CONSTRAINTS, False)
             yield cls(spark, driver, cleanup)
 
     def frame(self, sql: str, parameters: Sequence[Any] = ()) -> DataFrame:
@@ -47,9 +52,23 @@ class Cluster(Database):
     def arrow(self, sql: str) -> pa.Table:
         return self.frame(sql).toArrow()
 
+    def describe(self, query: str) -> list[tuple[str, str]]:
+        """The types are Spark's, in quotes, so that they are not translated."""
+        fields = analyzed(self.frame(query)).schema().fields()
+        return [(field.name(), quote(field.dataType().asNullable().sql())) for field in fields]
+
+    def digest(self, values: Sequence[str]) -> str:
+        """By way of JSON, since Spark's hash takes no maps and passes over NULLs."""
+        fields = commas(f"v{n} := {value}" for n, value in enumerate(values))
+        return f"hash(to_json(struct_pack({fields})))::HUGEINT"
+
+    def local(self) -> Database:
+        """In the driver's memory, for what is small."""
+        return self._driver
+
     def sent(self, table: pa.Table) -> DataFrame:
         """DuckDB turns it into the Arrow types that Spark takes."""
-        plain = self.driver.arrow(f"FROM {self.driver.expose('sent', table)}")
+        plain = self._driver.arrow(f"FROM {self._driver.expose('sent', table)}")
         return self.spark.createDataFrame(plain if len(plain) else plain.schema.empty_table())  # it needs a batch
 
     def expose(self, label: str, data: DataFrame | pa.Table) -> str:

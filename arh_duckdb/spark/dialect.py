@@ -8,12 +8,24 @@ import sqlglot
 from sqlglot import exp
 
 _PLAIN_TEXT = re.compile(r"[\w %:.,-]*", re.ASCII)
+_MICROSECONDS = "yyyy-MM-dd HH:mm:ss.SSSSSS"
+_FUNCTIONS = {
+    "hash": "xxhash64({all})",  # Spark's `hash` has 32 bits
+    "list_has_all": "(size(array_except({1}, {0})) = 0)",
+    "list_sum": "aggregate(array_compact({0}), CAST(NULL AS DOUBLE), (total, part) -> coalesce(total, 0) + part)",
+    "to_json": f"to_json({{0}}, map('timestampFormat', '{_MICROSECONDS}XXX', 'timestampNTZFormat', '{_MICROSECONDS}'))",
+}
+_TYPES = {exp.DType.JSON: "text", exp.DType.INT128: "decimal(38, 0)"}
 
 
 def translated(sql: str, parameters: Sequence[Any] = ()) -> list[str]:
     """Each statement, or else the one expression, with its `?` filled in."""
     trees = (exp.replace_placeholders(tree, *parameters) for tree in sqlglot.parse(sql, read="duckdb") if tree)
-    return [_corrected(tree).sql("spark", unsupported_level=sqlglot.ErrorLevel.RAISE) for tree in trees]
+    return [_written(_corrected(tree)) for tree in trees]
+
+
+def _written(tree: exp.Expr) -> str:
+    return tree.sql("spark", unsupported_level=sqlglot.ErrorLevel.RAISE)
 
 
 def _corrected(tree: exp.Expr) -> exp.Expr:
@@ -23,10 +35,20 @@ def _corrected(tree: exp.Expr) -> exp.Expr:
         match node:
             case exp.Collate():  # ours only asks for bytes, and collated columns are refused
                 node.replace(node.this)
-            case exp.Anonymous() if node.name.lower() == "hash":  # Spark's has 32 bits
-                node.set("this", "xxhash64")
-            case exp.DataType() if node.is_type("json"):
-                node.replace(exp.DataType.build("text"))
+            case exp.Anonymous() if form := _FUNCTIONS.get(node.name.lower()):
+                arguments = [_written(argument) for argument in node.expressions]
+                node.replace(exp.Var(this=form.format(*arguments, all=", ".join(arguments))))
+            case exp.DataType() if node.this in _TYPES:
+                node.replace(exp.DataType.build(_TYPES[node.this]))
+            case exp.Select() if replaced := node.expressions[0].args.get("replace"):  # those columns come last
+                node.expressions[0].replace(exp.Star(except_=[exp.column(column.alias) for column in replaced]))
+                node.select(*replaced, copy=False)
+            case exp.Order() if isinstance(node.parent, exp.Sum | exp.Avg):  # it only settles the last bit
+                node.replace(node.this)
+            case exp.Bracket() if node.find_ancestor(exp.Lambda):  # ours use its index, which starts at 0 here
+                node.replace(exp.Anonymous(this="get", expressions=[node.this, *node.expressions]))
+            case exp.RegexpReplace():  # ours match once
+                node.set("single_replace", None)
             case exp.Literal() if node.is_string and not _PLAIN_TEXT.fullmatch(node.this):
                 # Spark expands ${…} inside quotes, and what a backslash means there is a setting.
                 node.replace(exp.cast(exp.HexString(this=node.this.encode().hex()), "text"))

@@ -18,8 +18,7 @@ from arh_duckdb.spark.cluster import Cluster
 from arh_duckdb.spark.destination import SparkDestination
 from arh_duckdb.spark.limits import check_settings
 from arh_duckdb.spark.mining import mine
-from arh_duckdb.spark.outputs import staged_table
-from arh_duckdb.spark.publish import staged_release
+from arh_duckdb.spark.publish import CatalogOutlet
 from arh_duckdb.spark.source import SparkSource
 from arh_duckdb.summary import Summary
 
@@ -36,13 +35,8 @@ def hide_rules(spark: SparkSession, table: str | DataFrame, rules: Any, settings
             raise ArhError("A DataFrame or temporary view has no place for its copy. Name a table in output.")
         destination = SparkDestination.choose(catalog, origin, settings, Oversight())
         stored_rules = catalog.read(rules) if secrets.table else rules
-        destination.check_inputs([frame for frame in (source.data, stored_rules) if isinstance(frame, DataFrame)])
-        destination.earlier(settings)
-        output = staged_table(catalog, destination.output, settings.replace)
-        with staged_release(source, secrets, settings, destination, output) as (summary, record):
-            destination.write_audit(cluster, record, summary)
-        destination.write_view(cluster, record)
-        return summary
+        destination.check([frame for frame in (source.data, stored_rules) if isinstance(frame, DataFrame)])
+        return CatalogOutlet(source, destination).hide_rules(secrets, settings)
 
 
 @on_table(Mining)
@@ -51,7 +45,7 @@ def mine_rules(spark: SparkSession, table: str | DataFrame, settings: Mining) ->
     thresholds = settings.thresholds()
     with Cluster.on(spark) as cluster:
         items = SparkSource.of(cluster, table).items(settings)
-        baskets = SparkBaskets(items)
+        baskets = SparkBaskets.read(items)
         bar = thresholds.bar(baskets.size)
         lattice = mine(baskets, bar.min_count, settings.max_length)
         rules = queries.rules_meeting(lattice, bar, settings.max_rhs)
@@ -70,6 +64,6 @@ def _read_rules(cluster: Cluster, rules: Any) -> RuleSet:
     name = rules if names_a_table(rules) else None
     frame = SparkCatalog(cluster).read(name) if name else rules
     if isinstance(frame, DataFrame):
-        rows = cluster.driver.expose("rules", frame.toArrow())
-        return rule_set(name, cluster.driver.value(step("rules_table", source=f"FROM {rows}")))
+        rows = cluster.local().expose("rules", frame.toArrow())
+        return rule_set(name, cluster.local().value(step("rules_table", source=f"FROM {rows}")))
     return rule_set(rules, None)

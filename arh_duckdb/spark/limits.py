@@ -6,21 +6,12 @@ from arh_duckdb.settings import Hiding
 
 MAX_VALUES = 5_000_000
 MAX_PATTERNS = 2_000_000
-MAX_SENSITIVE_BASKETS = 50_000_000
+MAX_BASKETS = 50_000_000
 
 ON_DUCKDB = "or use the DuckDB engine"
 
 
 def check_settings(settings: Hiding) -> None:
-    if settings.append:
-        raise ArhError(f"append does not work on Spark, which writes single releases. Leave it out, {ON_DUCKDB}.")
-    if settings.on_changed != "fail":
-        raise ArhError("on_changed is for append, which does not work on Spark. Leave it out.")
-    if settings.recompute:
-        raise ArhError(
-            "recompute does not work on Spark. Name those columns in drop and work them out again from the copy, "
-            f"{ON_DUCKDB}."
-        )
     if (algorithm := lookup(settings.algorithm)).inserts:
         raise ArhError(
             f"The algorithm {algorithm.name} adds items, which does not work on Spark. "

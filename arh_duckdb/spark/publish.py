@@ -1,28 +1,114 @@
-"""The copy is written aside and recounted. It takes its name only after its record is kept."""
+"""`hide_rules` in Spark's catalog, which has no transactions.
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+One step decides: the draft takes the output's name. Before it, the run's row waits in a table of its own. So whoever
+finds that table, this call at its end or the next one after a kill, can tell whether to finish the run or to undo it.
+"""
 
+from pyspark.errors import PySparkException
+
+from arh_duckdb.engine.catalog import Name
+from arh_duckdb.engine.sql import step
+from arh_duckdb.errors import ArhError
 from arh_duckdb.progress import PUBLISHING, report
 from arh_duckdb.rules import RuleSet
-from arh_duckdb.sanitize.destination import Destination
+from arh_duckdb.sanitize.audit import SCHEMA, Run
+from arh_duckdb.sanitize.destination import RESENDING
 from arh_duckdb.sanitize.record import Record
 from arh_duckdb.settings import Hiding
-from arh_duckdb.spark.copy import SparkCopy
-from arh_duckdb.spark.outputs import Output
+from arh_duckdb.spark.destination import SparkDestination
+from arh_duckdb.spark.outlet import SparkOutlet
+from arh_duckdb.spark.outputs import TableOutput
+from arh_duckdb.spark.shelves import TableShelf
 from arh_duckdb.spark.source import SparkSource
 from arh_duckdb.summary import Summary
 
 
-@contextmanager
-def staged_release(
-    source: SparkSource, rules: RuleSet, settings: Hiding, destination: Destination, output: Output
-) -> Iterator[tuple[Summary, Record]]:
-    """The block keeps the record. If it ends well, the copy is published."""
-    copy = SparkCopy.plan(source, rules, settings)
-    with output as write:
-        report("Writing the copy")
-        record = Record.of(copy, copy.recount(copy.read(write(copy.frame))))
-        summary = destination.approved(copy.outcome.summary, record)
+class CatalogOutlet(SparkOutlet):
+    destination: SparkDestination
+    output: TableOutput
+
+    def __init__(self, source: SparkSource, destination: SparkDestination) -> None:
+        self.destination, self.catalog, self.audit = destination, destination.catalog, destination.audit
+        output = TableOutput.of(self.catalog, destination.output)
+        super().__init__(source, output, TableShelf(self.catalog, self.audit), output.attempt)
+
+    def hide_rules(self, rules: RuleSet, settings: Hiding) -> Summary:
+        for attempt in self._others():
+            self._settle(attempt)
+        self.settings, self.earlier = settings, self._earlier(settings)
+        if not (settings.replace or self.earlier or self.output.exists):
+            self._check_not_aside()
+        try:
+            return self._release(rules, settings, self.earlier)
+        finally:
+            self._settle(self.output)
+
+    def _pending(self, attempt: str) -> Name:
+        return self.audit.table(f"pending_{attempt}")
+
+    def _others(self) -> list[TableOutput]:
+        return self.output.others(self._pending(""))
+
+    def _earlier(self, settings: Hiding) -> Run | None:
+        if self.catalog.kind(runs := self.audit.table("runs")):
+            self.catalog.table(runs)  # another session may have added to it
+        return self.destination.earlier(settings)
+
+    def _check_not_aside(self) -> None:
+        """A table that a killed call put aside need not say which output it was."""
+        output = self.destination.output
+        aside = self.catalog.like(output.beside("arh_old_*"))
+        if aside and any(run.output.key == output.key for run in self.audit.runs(self.catalog)):
+            raise ArhError(
+                f"{self.label(output)} was released and is gone, and a killed call has left {aside[0]}. If that is the "
+                f"release, rename it back. {RESENDING}"
+            )
+
+    def _commit(self, record: Record, summary: Summary) -> None:
+        destination, pending = self.destination, self._pending(self.attempt)
+        self._write_details(record)
+        names = destination.source, destination.output, destination.view
+        row, values = self.audit.run_row(record, summary, destination.oversight.job, *names)
+        before, after = record.baskets
+        row = f"SELECT *, {before}::BIGINT AS baskets_before, {after}::BIGINT AS baskets_after FROM ({row})"
+        self.catalog.create(pending, self.cluster.frame(row, values))
+        if not self._is_alone():
+            self.catalog.drop(pending)
+            self.shelf.drop(self.attempt)
+            raise ArhError(f"Another call is writing {self.label(destination.output)}. Run again once it has finished.")
         report(PUBLISHING)
-        yield summary, record
+        self.output.swap(self.settings.replace or bool(self.earlier))
+
+    def _write_details(self, record: Record) -> None:
+        try:
+            self.audit.write_details(self.cluster, record)
+        except PySparkException as error:
+            if error.getCondition() != "LOCATION_ALREADY_EXISTS":
+                raise
+            raise ArhError(
+                f"The warehouse has the files of {SCHEMA}, but this session's catalog does not know them. Use a "
+                "catalog that outlasts the session, as enableHiveSupport() gives, and move those files away."
+            ) from None
+
+    def _is_alone(self) -> bool:
+        """Two calls that extend the same run would release the new baskets in two forms."""
+        if self._others() or not self.output.has_draft:
+            return False
+        return not self.settings.append or self._earlier(self.settings) == self.earlier
+
+    def _settle(self, output: TableOutput) -> None:
+        """Finish an attempt if its draft was published, and otherwise undo it. This may itself be cut short."""
+        pending, cluster, runs = self._pending(output.attempt), self.cluster, self.audit.table("runs").sql
+        if output.withdraw():
+            self.shelf.drop(output.attempt)
+        elif self.catalog.kind(pending):
+            cluster.run(step("audit_pending", runs=runs, pending=pending.sql))
+            (run,) = cluster.rows(f"SELECT run_id, baskets_before, baskets_after FROM {pending.sql}")
+            self.destination.write_view(cluster, *run)
+            shelved = self.shelf.names()
+            for name, used in self.audit.ledgers(cluster).items() if shelved else ():
+                if name in shelved and not used:
+                    self.shelf.drop(name)
+        if self.catalog.kind(pending):
+            self.catalog.drop(pending)
+        output.tidy()

@@ -1,7 +1,7 @@
 """The Spark table that a call works on, and its items."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from arh_duckdb.engine.sql import step
+from arh_duckdb.engine.sql import commas, step
 from arh_duckdb.engine.table import Column, Table
 from arh_duckdb.errors import ArhError
 from arh_duckdb.layouts.base import Layout
@@ -48,6 +48,33 @@ def _by_place(frame: DataFrame) -> DataFrame:
     return frame.toDF(*(f"c{n}" for n in range(len(frame.columns))))
 
 
+def _numbered(frame: DataFrame) -> DataFrame:
+    return frame.select(F.monotonically_increasing_id().alias("row"), "*")
+
+
+def _shape(cluster: Cluster, frame: DataFrame, label: str) -> Table:
+    """The frame's columns on the driver, without rows."""
+    placed, db = _by_place(frame), cluster.local()
+    shape = Table.snapshot(
+        db, label, db.expose("shape", placed.selectExpr(*portable_columns(placed)).limit(0).toArrow())
+    )
+    return replace(shape, columns=tuple(replace(c, name=n) for c, n in zip(shape.columns, frame.columns, strict=True)))
+
+
+def as_table(cluster: Cluster, frame: DataFrame, label: str, *, frozen: bool = True) -> Table:
+    """Unless it is `frozen`, a row's number holds within one scan only."""
+    rows = (cluster.freeze if frozen else cluster.expose)("stored", _numbered(_by_place(frame)))
+    return replace(_shape(cluster, frame, label), sql=rows)
+
+
+def as_frame(
+    cluster: Cluster, table: Table, arrange: Callable[[DataFrame], DataFrame] = lambda rows: rows
+) -> DataFrame:
+    """The table as its user knows it. `arrange` sees the columns' `ref`s."""
+    rows = cluster.frame(f"SELECT {commas(column.ref for column in table.columns)} FROM {table.sql}")
+    return arrange(rows).toDF(*(column.name for column in table.columns))
+
+
 @dataclass(frozen=True, kw_only=True)
 class SparkSource(Source):
     """`db` is the driver's, and `table` has the source's columns there, without rows."""
@@ -65,20 +92,18 @@ class SparkSource(Source):
             raise ArhError(
                 f"Cannot read a {type(table).__name__} as a table. Give a table's name or a batch DataFrame."
             )
-        placed = _by_place(table)
-        empty = placed.selectExpr(*portable_columns(placed)).limit(0).toArrow()
-        shape = Table.snapshot(cluster.driver, label, cluster.driver.expose("shape", empty))
-        columns = tuple(replace(c, name=known) for c, known in zip(shape.columns, table.columns, strict=True))
-        return cls(cluster.driver, replace(shape, columns=columns), name, cluster=cluster, data=table)
+        return cls(cluster.local(), _shape(cluster, table, label), name, cluster=cluster, data=table)
 
     def items(self, settings: Reading, dropped: Sequence[Column] = ()) -> "SparkItems":
+        return SparkItems(self.cluster, self.frozen(settings, dropped), settings.ignore_case)
+
+    def frozen(self, settings: Reading, dropped: Sequence[Column]) -> Layout:
         """The source is read once: it may give other rows the next time."""
         layout = self._layout(settings, dropped)
         log.info("Read %s: %s.", self.table.label, layout)
         kept = _by_place(self.data).select(*(column.ref for column in layout.table.columns))
-        frozen = self.cluster.freeze("source", numbered(kept))
-        layout = layout.on(replace(layout.table, sql=frozen)).fitted(self.cluster)
-        return SparkItems(self.cluster, layout, settings.ignore_case)
+        layout = layout.on(replace(layout.table, sql=self.cluster.freeze("source", _numbered(kept))))
+        return layout.fitted(self.cluster) if isinstance(layout, Long) else layout
 
     def _layout(self, settings: Reading, dropped: Sequence[Column]) -> Layout:
         kind = LAYOUTS.get((settings.layout or "").lower())
@@ -99,16 +124,12 @@ class SparkSource(Source):
         return layout
 
 
-def numbered(frame: DataFrame) -> DataFrame:
-    return frame.select(F.monotonically_increasing_id().alias("row"), "*")
-
-
 class SparkItems(Items):
     """The executors count the values. The driver names and codes them, so an item is what it is in DuckDB."""
 
     def __init__(self, cluster: Cluster, layout: Layout, ignore_case: bool | None) -> None:
         self.cluster = cluster
-        super().__init__(cluster.driver, layout, ignore_case)
+        super().__init__(cluster.local(), layout, ignore_case)
 
     def _tallies(self) -> str:
         tallies = self.cluster.frame(super()._tallies()).limit(MAX_VALUES + 1).toArrow()
@@ -122,7 +143,7 @@ class SparkItems(Items):
     @cached_property
     def shared(self) -> str:
         """The items' table, on the cluster."""
-        return self.cluster.expose("items", self.db.arrow(f"SELECT value, item, code FROM {self.table}"))
+        return self.cluster.borrow(self.db, f"SELECT value, item, code FROM {self.table}")
 
     def scan(self, name: str, **fragments: object) -> list[tuple[Any, ...]]:
         return self.cluster.rows(step(name, pairs=self.layout.pairs(), items=self.shared, **fragments))

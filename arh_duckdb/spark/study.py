@@ -4,31 +4,35 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from arh_duckdb.algorithms.registry import Algorithm
 from arh_duckdb.arrays import Ints
 from arh_duckdb.edits import Edits
+from arh_duckdb.mining.baskets import Baskets
 from arh_duckdb.mining.lattice import Lattice
 from arh_duckdb.planning.planner import Plan
 from arh_duckdb.planning.problem import Problem
 from arh_duckdb.planning.scene import BaseScene
 from arh_duckdb.progress import report
 from arh_duckdb.rules import RuleSet
+from arh_duckdb.sanitize.items import Items
 from arh_duckdb.sanitize.side_effects import Shift
+from arh_duckdb.sanitize.source import Source
 from arh_duckdb.sanitize.study import BaseStudy
 from arh_duckdb.settings import Planning
 from arh_duckdb.spark.baskets import Itemset, SparkBaskets
 from arh_duckdb.spark.mining import mine
 from arh_duckdb.spark.planner import SparkPlanner
-from arh_duckdb.spark.source import SparkItems, SparkSource
+from arh_duckdb.spark.source import SparkItems
 
 
 @dataclass(frozen=True)
 class SparkScene(BaseScene):
     baskets: SparkBaskets
-    counts: dict[Itemset, int]
-    """Of the sensitive rules and their left sides."""
+    batch: SparkBaskets
+    """Those that may be edited and that the secrets count on. The lattice covers all."""
+    sides: Sequence[Itemset]
+    """The sensitive rules and their left sides."""
+    mined: Lattice | None = None
 
     @property
     def item_counts(self) -> Ints:
@@ -36,47 +40,58 @@ class SparkScene(BaseScene):
 
     @cached_property
     def lattice(self) -> Lattice:
-        return mine(self.baskets, self.bar.min_count, self.max_length)
+        return self.mined or mine(self.baskets, self.bar.min_count, self.max_length)
+
+    @cached_property
+    def _counts(self) -> dict[Itemset, int]:
+        return self.batch.counts(self.sides)
 
     def count(self, items: Sequence[int]) -> int:
-        return self.counts[tuple(items)]
+        return self._counts[tuple(items)]
 
     def pair_counts(self, firsts: Ints, seconds: Ints) -> Ints:
         return self.baskets.pair_counts(firsts, seconds)
 
     def planner(self, others: int = 0) -> SparkPlanner:
-        return SparkPlanner(self, self.baskets, others)
+        return SparkPlanner(self, self.batch, others)
 
 
 class SparkStudy(BaseStudy):
     scene: SparkScene
     items: SparkItems
-    planner: SparkPlanner
-    """That of the latest plan, which alone knows the baskets of its edits."""
+    edits: str
+    """Those of the latest plan, as in `Changes`. Only this table knows their baskets."""
 
-    def __init__(self, source: SparkSource, rule_set: RuleSet, settings: Planning) -> None:
-        super().__init__(source, rule_set, settings)
-        self.baskets = SparkBaskets(self.items)
-        terms = self._terms(self.baskets.item_counts)
+    def __init__(self, source: Source, rule_set: RuleSet, settings: Planning, items: Items | None = None) -> None:
+        super().__init__(source, rule_set, settings, items)
+        self.baskets = baskets = SparkBaskets.read(self.items)
         sides = {side for rule in self.rules for side in (rule.items, rule.lhs) if self.codes.keys() >= set(side)}
-        self.scene = SparkScene(self.baskets, self.baskets.counts(sorted(map(self._coded, sides))), **terms)
+        self.scene = SparkScene(baskets, baskets, sorted(map(self._coded, sides)), **self._terms(baskets.item_counts))
 
     @property
     def size(self) -> int:
         return self.baskets.size
 
     def fingerprint(self) -> str:
-        names = f"SELECT coalesce(sum(md5_number_lower(concat(code, ':', item))), 0) FROM {self.items.table}"
-        return f"{self.size}:{(self.baskets.digest() + self.items.db.value(names)) % 2**64:016x}"
+        return f"{self.size}:{self._digest:016x}"
+
+    @cached_property
+    def _digest(self) -> int:
+        return self.baskets.digest(self.items)
 
     def _plan(self, algorithm: Algorithm, configured: Callable[[Problem], None]) -> Plan:
-        self.planner = self.scene.planner(algorithm.others)
+        return self._plan_on(self.scene, algorithm, configured)
+
+    def _plan_on(self, scene: SparkScene, algorithm: Algorithm, configured: Callable[[Problem], None]) -> Plan:
+        planner = scene.planner(algorithm.others)
         report("Planning")
-        return self._allowed(self.scene, algorithm, self.planner.plan(configured, self.settings.seed))
+        plan = self._allowed(scene, algorithm, planner.plan(configured, self.settings.seed))
+        self.edits = planner.deal(plan)
+        return plan
 
     def _shift(self, edits: Edits) -> Shift:
-        scene, touched = self.scene, np.unique(edits.basket)
-        edited = self.planner.baskets_at(touched)
-        return Shift.of(
-            edited, scene.lattice, edits.within(touched), scene.bar.min_count, scene.max_length, scene.threads
-        )
+        return self._shift_in(self.scene.lattice, *self.baskets.fetch(self.scene.lattice, self.edits))
+
+    def _shift_in(self, lattice: Lattice, edited: Baskets, edits: Edits) -> Shift:
+        scene = self.scene
+        return Shift.of(edited, lattice, edits, scene.bar.min_count, scene.max_length, scene.threads)

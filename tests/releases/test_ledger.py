@@ -121,7 +121,7 @@ def test_an_altered_output_is_refused_and_a_dropped_one_is_written_again(con):
     release(con, day(0))
     released = load(con)
     con.execute("INSERT INTO sales_sanitized VALUES (4, 'z'), (-1, 'a')")
-    with pytest.raises(ArhError, match=r"altered.*: tid -1, 4\. Drop the table"):
+    with pytest.raises(ArhError, match=r"altered.*: tid -1, 4\. Remove it"):
         release(con, day(0) | day(1))
     con.execute("DROP TABLE sales_sanitized")
     with pytest.raises(ArhError, match="has been released before"):

@@ -47,8 +47,6 @@ def test_mined_rules_are_duckdbs_and_the_oracles(spark, engine, limits, monkeypa
 
 
 def test_a_long_table_keeps_every_promise(spark, engine, monkeypatch):
-    from arh_duckdb.spark.copy import SparkCopy
-
     rows = [row | {"day": row["tid"] % 7} for row in long_rows(BASKETS)]
     frame(spark, rows).write.saveAsTable("sales")
     summary = engine.hide_rules(spark, "sales", SECRETS, **THRESHOLDS)
@@ -59,7 +57,11 @@ def test_a_long_table_keeps_every_promise(spark, engine, monkeypatch):
     assert copy.schema == spark.table("sales").schema and all(row in rows for row in written)
     assert tables_in(spark) == {"sales", "sales_sanitized", "sales_sanitized_side_effects"}
     theirs = on_duckdb(arh_duckdb.hide_rules, rows, SECRETS, **THRESHOLDS)
-    assert len(lost) + len(ghost) <= 1.1 * (theirs.lost_rules + theirs.ghost_rules)
+    assert (len(lost), len(ghost), summary.items_removed) == (
+        theirs.lost_rules,
+        theirs.ghost_rules,
+        theirs.items_removed,
+    )
 
     view = rows_of(spark.table(summary.side_effects))
     assert [rules_in(view, kind) for kind in ("lost", "ghost", "hidden")] == [lost, ghost, {*map(oracle.rule, SECRETS)}]
@@ -77,7 +79,7 @@ def test_a_long_table_keeps_every_promise(spark, engine, monkeypatch):
     with pytest.raises(ArhError, match=r"exists already.*set replace"):
         engine.hide_rules(spark, "sales", SECRETS, **THRESHOLDS)
     # A plan that is not carried out is caught by the recount, and the earlier output stays.
-    monkeypatch.setattr(SparkCopy, "frame", spark.table("sales"))
+    monkeypatch.setattr("arh_duckdb.spark.outlet.arranged", lambda *_: spark.table("sales"))
     with pytest.raises(CannotHide, match="recount finds 'a => b' still visible"):
         engine.hide_rules(spark, "sales", SECRETS, "fhsar", replace=True, keep="day", **THRESHOLDS)
     assert tables_in(spark) == {"sales", "sales_sanitized", "sales_sanitized_side_effects"}
@@ -131,7 +133,7 @@ def test_columns_that_give_the_edits_away_are_found_in_a_sample(spark, engine, m
     for module in "giveaways.evidence", "spark.giveaways":
         monkeypatch.setattr(f"arh_duckdb.{module}.SAMPLE_BASKETS", 30)
     rows = [row | {"serial": n, "size": len(BASKETS[row["tid"]])} for n, row in enumerate(long_rows(BASKETS))]
-    with pytest.raises(ArhError, match=r"serial numbers the table's rows.*size is the number.* in drop, or keep"):
+    with pytest.raises(ArhError, match=r"serial numbers the table's rows.*size is the number.* in drop, recompute"):
         engine.hide_rules(spark, frame(spark, rows), "a => b", "fhsar", output="copy", **THRESHOLDS)
     assert not tables_in(spark)
 
@@ -140,7 +142,7 @@ def test_too_much_is_refused(spark, engine, monkeypatch):
     dense = spark.range(5000).selectExpr("sequence(1, 40) AS items")
     with pytest.raises(ArhError, match=r"itemsets are frequent.*min_support.*max_length"):
         engine.mine_rules(spark, dense, **THRESHOLDS)
-    monkeypatch.setattr("arh_duckdb.spark.planner.MAX_PATTERNS", 3)
+    monkeypatch.setattr("arh_duckdb.spark.baskets.MAX_PATTERNS", 3)
     with pytest.raises(ArhError, match="up to 3 patterns"):
         engine.hide_rules(spark, frame(spark, long_rows(BASKETS)), "a => b", output="copy", **THRESHOLDS)
 
@@ -150,9 +152,6 @@ def test_bad_calls_are_refused_by_name(spark, engine):
     sales.write.saveAsTable("sales")
     spark.sql("CREATE VIEW recent AS SELECT * FROM sales")
     for table, settings, message in [
-        ("sales", {"append": True}, "append does not work on Spark"),
-        ("sales", {"on_changed": "keep"}, "on_changed is for append"),
-        ("sales", {"recompute": "tid"}, "recompute does not work on Spark"),
         ("sales", {"algorithm": "ppga"}, "ppga adds items"),
         ("sales", {"layout": "onehot"}, "layout onehot does not work on Spark"),
         ("sales", {"min_suport": 1}, "Did you mean 'min_support'"),

@@ -11,5 +11,6 @@ SELECT to_json({
         )
     ),
     "columns": (SELECT list([column_name, column_type]) FROM (DESCRIBE $source)),
+    settled: $settled,
     fingerprint: $fingerprint
 }) AS caller

@@ -1,12 +1,9 @@
 -- A row for each distinct value that is an item: how often it occurs, and its item's name and code.
 -- An item is named by its most common spelling. Codes rise as items get rarer.
 -- Text is compared as bytes, so that no collation merges two items.
-WITH spelled AS MATERIALIZED (
-    SELECT value, $spelling AS spelling, occurrences FROM ($tallies)
-),
-identified AS (
+WITH identified AS (
     SELECT value, spelling, occurrences, encode($identity) AS identity
-    FROM spelled
+    FROM $spelled
     WHERE spelling IS NOT NULL
 ),
 named AS (

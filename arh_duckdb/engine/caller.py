@@ -17,16 +17,18 @@ PLACE = "[current_database(), current_setting('search_path')]"
 
 
 def probe(db: Database, table: str | None, *, fingerprint: bool = True) -> str:
-    """The query that describes a `Caller` as JSON. One outside a transaction needs no `fingerprint`."""
+    """The query that describes a `Caller` as JSON, right now. One outside a transaction needs no `fingerprint`."""
+    settled = db.value(step("undo_memory")) == 0
     return step(
         "caller",
         place=PLACE,
         source=select_all(table) if table is not None else "SELECT NULL",
-        fingerprint=_fingerprint(db, table) if table and fingerprint else "NULL",
+        settled=settled,
+        fingerprint=_fingerprint(db, table, settled) if table and fingerprint else "NULL",
     )
 
 
-def _fingerprint(db: Database, table: str) -> str:
+def _fingerprint(db: Database, table: str, settled: bool) -> str:
     """Hashes the stored tables under a view, since its own rows may differ from one reading to the next."""
     if not db.binds(select_all(table)):
         return "[]::VARCHAR[]"
@@ -36,7 +38,8 @@ def _fingerprint(db: Database, table: str) -> str:
     finally:
         db.run("PRAGMA enable_optimizer")
     views = step("view_definitions", name=literal(name_parts(table)[-1]))
-    hashes = [views, *(step("fingerprint", table=t) for t in sorted(set(_scanned(plan))))]
+    contents = "max(rowid)" if settled else "bit_xor(hash(rowid, *COLUMNS(*)))"
+    hashes = [views, *(step("fingerprint", table=t, contents=contents) for t in sorted(set(_scanned(plan))))]
     return "[" + commas(f"({query})" for query in hashes) + "]"
 
 
@@ -54,6 +57,8 @@ class Caller:
     variables: list[list[str]]
     temporary: list[str]
     columns: list[list[str]]
+    settled: bool
+    """No connection had anything to undo, so what two of them see can differ only by added rows."""
     fingerprint: list[str] | None
 
     def imitate(self, db: Database) -> None:
@@ -76,7 +81,8 @@ class Caller:
         if not db.binds(source):
             return "is TEMP or uncommitted: other connections cannot read it"
         if [list(column) for column in db.describe(source)] != self.columns or (
-            self.fingerprint is not None and db.value(f"SELECT {_fingerprint(db, table)}") != self.fingerprint
+            self.fingerprint is not None
+            and db.value(f"SELECT {_fingerprint(db, table, self.settled)}") != self.fingerprint
         ):
             return "has uncommitted changes, or changed as the call began"
         return None

@@ -9,6 +9,8 @@ from arh_duckdb.engine.database import Database
 from arh_duckdb.engine.sql import commas, quote
 from arh_duckdb.errors import unknown
 
+_INTEGERS = 2**31 - 1
+
 
 @dataclass(frozen=True)
 class Column:
@@ -70,7 +72,11 @@ class Table:
         described_as = enumerate(db.describe(f"FROM {stored}"))
         columns = tuple(Column(name, type_, f"c{n}") for n, (name, type_) in described_as)
         refs = commas(column.ref for column in columns)
-        return cls(label, f"(SELECT rowid AS row, {refs} FROM {stored} AS stored({refs}))", columns)
+        renamed, row = f"{stored} AS stored({refs})", "rowid::INTEGER"  # which sorts faster than BIGINT
+        if db.rows(f"SELECT 1 FROM {renamed} WHERE rowid >= {_INTEGERS} LIMIT 1"):  # as uncommitted rows have
+            first, last = db.rows(f"SELECT min(rowid), max(rowid) FROM {renamed}")[0]
+            row = f"(rowid - {first})::{'INTEGER' if last - first < _INTEGERS else 'BIGINT'}"
+        return cls(label, f"(SELECT {row} AS row, {refs} FROM {renamed})", columns)
 
     @classmethod
     def snapshot(cls, db: Database, label: str, relation: str) -> "Table":

@@ -8,6 +8,7 @@ from typing import ClassVar, Self
 from arh_duckdb.engine.database import Database
 from arh_duckdb.engine.sql import commas, literal, step
 from arh_duckdb.engine.table import Column, Table
+from arh_duckdb.layouts.marks import Marks
 from arh_duckdb.rules import SPACES
 
 _SAMPLE_ROWS = 50_000
@@ -45,6 +46,18 @@ class Layout(ABC):
     @abstractmethod
     def applied(self, changes: Changes) -> str:
         """A query of `row` and the table's columns, with the edits made. It may come in any order."""
+
+    def tallies(self) -> str:
+        """A query of each `value` and its `occurrences`."""
+        return step("value_counts", pairs=self.pairs())
+
+    def basket_words(self, marks: Marks) -> str:
+        """A query of each basket's words. It may leave out those without a mark if `basket_count` has its own way."""
+        return marks.of_baskets(self.pairs(), unmarked=True)
+
+    def basket_count(self, marks: Marks) -> str:
+        """A query of the number of baskets that hold an item, within `sql/rule_support.sql`."""
+        return "SELECT sum(baskets) FROM kinds"
 
     def fitted(self, db: Database) -> Self:
         """Learn from the data what the reading needs, and refuse a table that has no safe one."""
@@ -134,7 +147,8 @@ def names(columns: Sequence[Column]) -> str:
 
 
 def trimmed(text: str) -> str:
-    return f"nullif(trim({text}, {literal(SPACES)}), '')"
+    """DuckDB's `trim` takes four times as long when it is given the characters."""
+    return f"nullif(regexp_replace({text}, {literal(f'^[{SPACES}]+|[{SPACES}]+$')}, '', 'g'), '')"
 
 
 def exact(value: str, type_: str = "VARCHAR") -> str:

@@ -1,19 +1,42 @@
 """A row for each basket, and an item `column=value` for each cell."""
 
 from arh_duckdb.engine.sql import commas, literal, step
-from arh_duckdb.layouts.base import Changes, Layout, exact, trimmed
+from arh_duckdb.engine.table import Column
+from arh_duckdb.layouts.base import Changes, exact, trimmed
+from arh_duckdb.layouts.columns import ItemColumns
+from arh_duckdb.layouts.marks import Marks, is_item
 
 
-class Categorical(Layout):
+def _text(column: Column) -> str:
+    return exact(f"{column.ref}::VARCHAR")
+
+
+class Categorical(ItemColumns):
     """A value is the text `<field>:<cell>`, which joins faster than a struct."""
 
     name = "categorical"
-    item_is_column = True
     one_item_a_column = True
 
     def pairs(self) -> str:
-        cells = commas(f"'{n}:' || {exact(f'{c.ref}::VARCHAR')}" for n, c in enumerate(self.item_columns, 1))
+        cells = commas(f"'{n}:' || {_text(c)}" for n, c in enumerate(self.item_columns, 1))
         return f"SELECT row AS basket, row, {self.row_tag} AS tag, unnest([{cells}]) AS value FROM {self.table.sql}"
+
+    def tallies(self) -> str:
+        return step(
+            "categorical_counts",
+            table=self.table.sql,
+            cells=commas(f"{_text(c)} AS {c.ref}" for c in self.item_columns),
+            columns=commas(c.ref for c in self.item_columns),
+            values=commas(f"'{n}:' || {c.ref}" for n, c in enumerate(self.item_columns, 1)),
+        )
+
+    def holds(self, value: str) -> str:
+        field, _, cell = value.partition(":")
+        return f"{_text(self.item_columns[int(field) - 1])} = {literal(cell)}"
+
+    def filled(self, marks: Marks) -> list[str]:
+        blanks = sorted({value.partition(":")[2] for value in marks.blanks})
+        return [is_item(_text(column), blanks) for column in self.item_columns]
 
     def field(self, value: str) -> str:
         return f"split_part({value}, ':', 1)::INTEGER"

@@ -3,6 +3,7 @@
 from arh_duckdb.engine.sql import step
 from arh_duckdb.errors import ArhError
 from arh_duckdb.layouts.base import Changes, Layout, exact
+from arh_duckdb.layouts.marks import Marks, is_item
 
 
 class Lists(Layout):
@@ -26,6 +27,13 @@ class Lists(Layout):
 
     def placed_pairs(self) -> str:
         return self.pairs("generate_subscripts(elements, 1)")
+
+    def basket_words(self, marks: Marks) -> str:
+        return marks.of_baskets(self.pairs(), unmarked=False)
+
+    def basket_count(self, marks: Marks) -> str:
+        items = f"list_filter({self.elements}, lambda element: {is_item(self.value('element'), marks.blanks)})"
+        return f"SELECT count(*) FROM {self.table.sql} WHERE array_length({items}) > 0"
 
     def applied(self, changes: Changes) -> str:
         column = self.item_columns[0]

@@ -7,7 +7,9 @@ from arh_duckdb.engine.database import Database
 from arh_duckdb.engine.sql import commas, literal, step
 from arh_duckdb.engine.table import Column, Table
 from arh_duckdb.errors import ArhError
-from arh_duckdb.layouts.base import Changes, Layout, trimmed
+from arh_duckdb.layouts.base import Changes, trimmed
+from arh_duckdb.layouts.columns import ItemColumns
+from arh_duckdb.layouts.marks import Marks
 
 _OPPOSITES = {
     "true": "false",
@@ -43,9 +45,8 @@ def are_booleans(db: Database, table: Table, columns: Sequence[Column]) -> bool:
     return False not in db.rows(f"SELECT {tests} FROM {table.sql}")[0]
 
 
-class OneHot(Layout):
+class OneHot(ItemColumns):
     name = "onehot"
-    item_is_column = True
 
     def fitted(self, db: Database) -> Self:
         doubtful = [column for column in self.item_columns if column.type != "BOOLEAN"]
@@ -63,6 +64,16 @@ class OneHot(Layout):
     def pairs(self) -> str:
         fields = commas(f"CASE WHEN {_is_true(c)} THEN {n} END" for n, c in enumerate(self.item_columns, 1))
         return step("onehot_pairs", table=self.table.sql, tag=self.row_tag, fields=fields)
+
+    def tallies(self) -> str:
+        counts = commas(f"count_if({_is_true(column)})" for column in self.item_columns)
+        return step("onehot_counts", table=self.table.sql, counts=counts)
+
+    def holds(self, value: str) -> str:
+        return _is_true(self.item_columns[int(value) - 1])
+
+    def filled(self, marks: Marks) -> list[str]:
+        return [_is_true(column) for n, column in enumerate(self.item_columns, 1) if str(n) not in marks.blanks]
 
     def field(self, value: str) -> str:
         return value

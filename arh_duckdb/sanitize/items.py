@@ -9,10 +9,11 @@ from typing import Any
 from arh_duckdb import arrow
 from arh_duckdb.arrays import Ints
 from arh_duckdb.engine.database import Database
-from arh_duckdb.engine.sql import step
+from arh_duckdb.engine.sql import commas, step
 from arh_duckdb.engine.table import Table
 from arh_duckdb.errors import ArhError
 from arh_duckdb.layouts.base import Layout
+from arh_duckdb.layouts.marks import Marks
 from arh_duckdb.progress import report
 from arh_duckdb.rules import SPACES, Rule
 
@@ -27,17 +28,26 @@ class Items:
         self.db, self.layout, self.ignore_case = db, layout, ignore_case
         identity = "lower(nfc_normalize(spelling))" if ignore_case else "spelling"
         name = "first(spelling ORDER BY occurrences DESC, encode(spelling) ASC)" if ignore_case else "decode(identity)"
-        query = step(
-            "item_support", tallies=self._tallies(), spelling=layout.spelling("value"), identity=identity, name=name
-        )
-        self.table = db.store("items", query)
+        self._spelled = db.store("values", f"SELECT *, {layout.spelling('value')} AS spelling FROM ({self._tallies()})")
+        self.table = db.store("items", step("item_support", spelled=self._spelled, identity=identity, name=name))
         self.size, self.occurrences = db.rows(
             f"SELECT coalesce(max(code) + 1, 0), coalesce(sum(occurrences), 0) FROM {self.table}"
         )[0]
 
     def _tallies(self) -> str:
         """A query of each `value` of the source and its `occurrences`."""
-        return step("value_counts", pairs=self.layout.pairs())
+        return self.layout.tallies()
+
+    @property
+    def shared(self) -> str:
+        """The items' table, where the source is."""
+        return self.table
+
+    def marks(self, codes: Iterable[int]) -> Marks:
+        bits = {code: bit for bit, code in enumerate(sorted(set(codes)))}
+        values = f"SELECT value::VARCHAR, code FROM {self.table} WHERE code IN ({commas([-1, *bits])})"
+        blanks = f"SELECT value::VARCHAR FROM {self._spelled} WHERE spelling IS NULL AND value IS NOT NULL"
+        return Marks(bits, self.db.rows(values), [blank for (blank,) in self.db.rows(blanks)], self.shared)
 
     def scan(self, name: str, **fragments: object) -> list[tuple[Any, ...]]:
         """The rows of a step on the source's `$pairs` and these `$items`."""

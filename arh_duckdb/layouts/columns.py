@@ -1,0 +1,36 @@
+"""What `onehot` and `categorical` share: a basket is a row, and each item has its column."""
+
+from abc import abstractmethod
+
+from arh_duckdb.engine.sql import commas
+from arh_duckdb.layouts.base import Layout
+from arh_duckdb.layouts.marks import Marks
+
+
+class ItemColumns(Layout):
+    item_is_column = True
+
+    @abstractmethod
+    def holds(self, value: str) -> str:
+        """Whether a row holds the value that has this text."""
+
+    @abstractmethod
+    def filled(self, marks: Marks) -> list[str]:
+        """For each column, whether a row has an item in it."""
+
+    def basket_words(self, marks: Marks) -> str:
+        """It reads the marked items' columns alone."""
+        tests = [(self.holds(value), marks.masks([code])) for value, code in marks.values]
+        words = [
+            _paired("|", [f"if({test}, {masks[n]}, 0)" for test, masks in tests if masks[n]] or ["0"]) + f" AS {word}"
+            for n, word in enumerate(marks.words)
+        ]
+        return f"SELECT {commas(words)} FROM {self.table.sql} WHERE {' OR '.join(self.filled(marks)) or 'false'}"
+
+
+def _paired(operator: str, terms: list[str]) -> str:
+    """As a balanced tree, since DuckDB limits the depth of an expression."""
+    if len(terms) == 1:
+        return terms[0]
+    half = len(terms) // 2
+    return f"({_paired(operator, terms[:half])} {operator} {_paired(operator, terms[half:])})"

@@ -1,0 +1,53 @@
+"""Bits that tell which of the rules' items a basket holds."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from arh_duckdb.engine.sql import commas, literal, step
+
+_WORD = 63
+
+
+@dataclass(frozen=True)
+class Marks:
+    """Each item of a rule has a bit in one of the BIGINT columns `w0, w1, …`."""
+
+    bits: dict[int, int]
+    """By code."""
+    values: Sequence[tuple[str, int]]
+    """Each value that stands for such an item, as text, and its code."""
+    blanks: Sequence[str]
+    """The values other than NULL that are no item, as text."""
+    items: str
+    """A table of every `value` and its `code`."""
+
+    @property
+    def words(self) -> list[str]:
+        return [f"w{word}" for word in range(len(self.bits) // _WORD + 1)]
+
+    def masks(self, codes: Iterable[int]) -> list[int]:
+        """The words of a basket with these items."""
+        whole = sum(1 << self.bits[code] for code in codes)
+        return [whole >> _WORD * word & (1 << _WORD) - 1 for word in range(len(self.words))]
+
+    def rows(self, itemsets: Iterable[tuple[int, Iterable[int]]]) -> str:
+        """For `VALUES`: each number, and the words of its itemset."""
+        rows = (commas([number, *(f"{mask}::BIGINT" for mask in self.masks(codes))]) for number, codes in itemsets)
+        return commas(f"({row})" for row in rows)
+
+    def of_baskets(self, pairs: str, *, unmarked: bool) -> str:
+        """A query of the words of the baskets in `pairs`."""
+        return step(
+            "basket_words",
+            pairs=pairs,
+            items=self.items,
+            join="LEFT JOIN" if unmarked else "JOIN",
+            bits=self.rows([(-1, ()), *((code, [code]) for code in self.bits)]),
+            words=commas(self.words),
+            own=commas(f"coalesce({word}, 0) AS {word}" for word in self.words),
+            united=commas(f"bit_or({word}) AS {word}" for word in self.words),
+        )
+
+
+def is_item(value: str, blanks: Sequence[str]) -> str:
+    return f"{value}::VARCHAR NOT IN ({commas(map(literal, blanks))})" if blanks else f"{value} IS NOT NULL"

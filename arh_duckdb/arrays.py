@@ -14,6 +14,10 @@ Words = NDArray[np.uint64]
 BLOCK_WORDS = 1 << 17
 """How many words one array operation works on, so that its operands stay in the cache."""
 
+# Once glibc has freed a block this large, it keeps smaller ones for reuse (mallopt(3), the dynamic mmap threshold).
+# Otherwise each temporary array is mapped afresh, and the page faults take as long as the work.
+np.empty(30 << 20, np.uint8)
+
 
 def offsets_of(lengths: Ints) -> Ints:
     """Where each of these runs starts when they lie end to end, and where the last one stops."""

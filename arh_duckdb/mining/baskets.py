@@ -1,6 +1,6 @@
 """A table's baskets as arrays, by basket and by item."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,16 +14,12 @@ from arh_duckdb.arrays import (
     blocks,
     offsets_of,
     owners,
-    pack,
-    padded,
-    popcount,
     ranges,
     run_starts,
     scramble,
-    unpack,
 )
 from arh_duckdb.edits import Edits
-from arh_duckdb.progress import in_parallel, report
+from arh_duckdb.progress import in_parallel
 
 _BLOCK_ENTRIES = 1 << 17
 
@@ -90,8 +86,9 @@ class Baskets:
         return self.block_counts.sum(axis=0, dtype=np.int64)
 
     def take(self, chosen: Ints) -> "Baskets":
-        lengths = self.lengths[chosen]
-        return Baskets(lengths, self.items[ranges(self.offsets[chosen], lengths)], self.n_items)
+        lengths, starts = self.lengths[chosen], self.offsets[chosen]
+        parts = [self.items.take(ranges(starts[block], lengths[block])) for block in blocks(lengths, _BLOCK_ENTRIES)]
+        return Baskets(lengths, np.concatenate([self.items[:0], *parts]), self.n_items)
 
     def only(self, items: Ints, threads: int = 1) -> "Baskets":
         """The baskets cut down to `items`, without those that this empties."""
@@ -112,60 +109,17 @@ class Baskets:
         return np.concatenate([item_hashes[:0], *sums]) + scramble(self.lengths)
 
     def edited(self, edits: Edits) -> "Baskets":
-        keys = owners(self.lengths) << 32 | self.items
-        keys = np.delete(keys, keys.searchsorted(edits.where(~edits.added).keys()))
-        additions = np.sort(edits.where(edits.added).keys())
-        keys = np.insert(keys, keys.searchsorted(additions), additions)
-        lengths = np.bincount(keys >> 32, minlength=len(self)).astype(np.int32)
-        return Baskets(lengths, (keys & 0xFFFFFFFF).astype(self.items.dtype), self.n_items)
+        by_key = np.argsort(keys := edits.keys())
+        keys, added = keys[by_key], edits.added[by_key]
 
+        def edit(block: slice) -> Baskets:
+            here = slice(*keys.searchsorted([block.start << 32, block.stop << 32]))
+            basket, item, adds = (keys[here] >> 32) - block.start, keys[here] & 0xFFFFFFFF, added[here]
+            entries, lengths = self.entries(block), self.lengths[block]
+            places = (owners(lengths) << 32 | entries).searchsorted(basket << 32 | item)
+            gone, new = places[~adds], places[adds]
+            entries = np.insert(np.delete(entries, gone), new - gone.searchsorted(new), item[adds])
+            growth = np.bincount(basket, np.where(adds, 1, -1), len(lengths)).astype(np.int32)
+            return Baskets(lengths + growth, entries, self.n_items)
 
-class ItemIndex:
-    """The baskets that hold each of some items.
-
-    Item `i` occurs in `holders[offsets[i] : offsets[i + 1]]`. `places` says how many items come before it there.
-    """
-
-    def __init__(self, baskets: Baskets, indexed: Bools, threads: int = 1) -> None:
-        self.baskets = baskets
-        self.offsets = offsets_of(baskets.item_counts * indexed)
-        self.holders = np.empty(self.offsets[-1], np.int32)
-        self.places = np.empty(self.offsets[-1], baskets.items.dtype)
-        self._bitsets: dict[int, Words] = {}
-        counts = baskets.block_counts[:, indexed]
-        starts = self.offsets[:-1][indexed] + np.cumsum(counts, axis=0) - counts
-        slots = np.where(indexed, np.cumsum(indexed) - 1, indexed.sum()).astype(np.min_scalar_type(indexed.sum()))
-
-        def invert(number: int) -> None:
-            report("Indexing items")
-            block = baskets.blocks[number]
-            entries = np.argsort(slots.take(baskets.entries(block)), kind="stable")[: counts[number].sum()]
-            holders = np.repeat(np.arange(block.start, block.stop, dtype=np.int32), baskets.lengths[block]).take(
-                entries
-            )
-            targets = ranges(starts[number], counts[number])
-            self.holders[targets] = holders
-            self.places[targets] = entries + baskets.offsets[block.start] - baskets.offsets.take(holders)
-
-        in_parallel(invert, range(len(baskets.blocks)), threads)
-
-    def bitset(self, item: int) -> Words:
-        if item not in self._bitsets:
-            flags = np.zeros(padded(len(self.baskets)), bool)
-            flags[self.holders[self.offsets[item] : self.offsets[item + 1]]] = True
-            self._bitsets[item] = pack(flags)
-        return self._bitsets[item]
-
-    def bitset_of_all(self, items: Iterable[int]) -> Words:
-        joint: Words = np.bitwise_and.reduce([self.bitset(item) for item in items])
-        return joint
-
-    def count(self, items: Iterable[int]) -> int:
-        return int(popcount(self.bitset_of_all(items)))
-
-    def holding_any(self, itemsets: Iterable[Iterable[int]]) -> Bools:
-        """Which baskets hold at least one of the itemsets."""
-        found = pack(np.zeros(len(self.baskets), bool))
-        for items in itemsets:
-            found |= self.bitset_of_all(items)
-        return unpack(found, len(self.baskets))
+        return Baskets.concatenate([edit(block) for block in self.blocks], self.n_items)

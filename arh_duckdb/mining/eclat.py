@@ -6,9 +6,10 @@ from threading import Lock
 
 import numpy as np
 
-from arh_duckdb.arrays import BLOCK_WORDS, Ints, Words, blocks, owners, pack, padded, popcount, ranges
+from arh_duckdb.arrays import BLOCK_WORDS, Bools, Ints, Words, blocks, owners, pack, padded, popcount, ranges
 from arh_duckdb.errors import ArhError
-from arh_duckdb.mining.baskets import Baskets, ItemIndex
+from arh_duckdb.mining.baskets import Baskets
+from arh_duckdb.mining.index import ItemIndex, Occurrences
 from arh_duckdb.mining.lattice import Lattice
 from arh_duckdb.progress import in_parallel, report
 
@@ -23,12 +24,24 @@ _Branch = dict[int, tuple[list[Ints], list[Ints], list[Ints]]]
 
 
 def mine(index: ItemIndex, min_count: int, max_length: int | None = None, threads: int = 1) -> Lattice:
-    """Every itemset in at least `min_count` baskets. `index` must cover the frequent items."""
-    return _Search(index, min_count, max_length).run(threads)
+    """Every itemset in at least `min_count` baskets. `index` must cover the `common_items`."""
+    return _Search(index, min_count, max_length, threads).run()
 
 
 def mine_baskets(baskets: Baskets, min_count: int, max_length: int | None = None, threads: int = 1) -> Lattice:
-    return mine(ItemIndex(baskets, baskets.item_counts >= min_count, threads), min_count, max_length, threads)
+    return mine(ItemIndex(baskets, common_items(baskets, min_count), threads), min_count, max_length, threads)
+
+
+def common_items(baskets: Baskets, min_count: int) -> Bools:
+    """The first frequent items, as far as they are worth a bitset over all baskets."""
+    counts = baskets.item_counts
+    frequent, common = counts >= min_count, counts >= _DENSE_SHARE * len(baskets)
+    return frequent & np.logical_and.accumulate(~frequent | (common & (_lookups(baskets) > _BATCH_LOOKUPS)))
+
+
+def _lookups(baskets: Baskets) -> Ints:
+    """For each item, about how many others stand before it in all its baskets."""
+    return baskets.item_counts * len(baskets.items) // max(1, 2 * len(baskets))
 
 
 def try_sample(sample: Baskets, share: float, max_length: int | None) -> Lattice:
@@ -47,21 +60,20 @@ def too_many_itemsets() -> ArhError:
 class _Search:
     """A common item's partners are found on bitsets over all baskets. Any other's are looked up in its own baskets."""
 
-    def __init__(self, index: ItemIndex, min_count: int, max_length: int | None) -> None:
-        self.index, self.baskets = index, index.baskets
-        self.min_count, self.max_length = min_count, max_length
+    def __init__(self, index: ItemIndex, min_count: int, max_length: int | None, threads: int) -> None:
+        self.baskets, self.min_count, self.max_length, self.threads = index.baskets, min_count, max_length, threads
         self.frequent = np.flatnonzero(self.baskets.item_counts >= min_count)
         self.counts = self.baskets.item_counts[self.frequent]
-        self.lookups = self.counts * len(self.baskets.items) // max(1, 2 * len(self.baskets))
-        common = (self.counts >= _DENSE_SHARE * len(self.baskets)) & (self.lookups > _BATCH_LOOKUPS)
-        self.dense_bitsets = np.array([index.bitset(item) for item in self.frequent[np.logical_and.accumulate(common)]])
+        common = np.flatnonzero(common_items(self.baskets, min_count))
+        self.dense_bitsets = np.array([index.bitset[item] for item in common.tolist()])
+        self.rare = Occurrences(self.baskets, self.frequent[len(common) :], threads)
         self.found, self.words, self.sampled = len(self.frequent), 0, len(self.baskets) < 8 * _SAMPLE
         self.lock = Lock()
 
-    def run(self, threads: int) -> Lattice:
+    def run(self) -> Lattice:
         # Rare items first: their bitsets are narrow, so an explosion shows at the least cost.
-        batches = list(blocks(self.lookups + self.frequent, _BATCH_LOOKUPS))[::-1]
-        branches = in_parallel(self._branch, batches, threads)[::-1]
+        batches = list(blocks(_lookups(self.baskets)[self.frequent] + self.frequent, _BATCH_LOOKUPS))[::-1]
+        branches = in_parallel(self._branch, batches, self.threads)[::-1]
         longest = max((max(branch) for branch in branches), default=0)
         root = np.array([-1]), np.array([len(self.baskets)]), np.array([len(self.frequent)])
         levels = [branch[n] for n in range(1, longest + 1) for branch in branches if n in branch]
@@ -93,10 +105,11 @@ class _Search:
     def _project(self, batch: slice) -> tuple[Ints, Ints, Ints, Words]:
         """The same for several items, with bitsets over each item's own baskets."""
         items, sizes, width = self.frequent[batch], self.counts[batch], int(self.frequent[batch.stop - 1]) + 1
-        occurrences = ranges(self.index.offsets[items], sizes)
-        holders, before = self.index.holders.take(occurrences), self.index.places.take(occurrences)
-        pairs = np.repeat(owners(sizes) * width, before)
-        pairs += self.baskets.items.take(ranges(self.baskets.offsets.take(holders), before))
+        first, last = (self.rare.offsets[end - len(self.dense_bitsets)] for end in (batch.start, batch.stop))
+        order = np.argsort(self.rare.before[first:last], kind="stable")  # `repeat` is quick where its counts rise
+        before = self.rare.before[first:last].take(order).astype(np.intp)
+        pairs = np.repeat(owners(sizes).take(order) * width, before)
+        pairs += self.baskets.items.take(ranges(self.rare.starts[first:last].take(order).astype(np.intp), before))
         counts = np.bincount(pairs, minlength=len(items) * width)
         kept = np.flatnonzero(counts >= self.min_count)
         flags = np.zeros((len(kept) + 1, padded(int(sizes.max()))), bool)  # the last row takes all other pairs
@@ -104,7 +117,7 @@ class _Search:
             starts = np.full(len(counts), len(kept) * flags.shape[1])
             starts[kept] = np.arange(len(kept)) * flags.shape[1]
             cells = starts.take(pairs)
-            cells += np.repeat(ranges(0, sizes), before)
+            cells += np.repeat(ranges(0, sizes).take(order), before)
             flags.reshape(-1)[cells] = True
         return np.bincount(kept // width, minlength=len(items)), kept % width, counts[kept], pack(flags[:-1])
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from arh_duckdb.arrays import BLOCK_WORDS, Bools, Ints, Words, blocks, offsets_of, owners, popcount, ranges
 from arh_duckdb.errors import ArhError
-from arh_duckdb.mining.baskets import Baskets, ItemIndex
+from arh_duckdb.mining.baskets import Baskets
+from arh_duckdb.mining.index import bitsets_of
 from arh_duckdb.progress import report
 
 MAX_RULES = 20_000_000
@@ -176,13 +177,8 @@ class Lattice:
         """How many of `baskets` hold each node's itemset."""
         counts = np.zeros(len(self), np.int64)
         counts[0] = len(baskets)
-        items = self.frequent_items
-        if len(items):
-            index = ItemIndex(baskets, np.isin(np.arange(baskets.n_items), items))
-            bitsets = np.zeros((items[-1] + 1, len(index.bitset(items[0]))), np.uint64)
-            bitsets[items] = [index.bitset(item) for item in items]
-            for nodes, held in self.walk(bitsets):
-                counts[nodes] = popcount(held)
+        for nodes, held in self.walk(bitsets_of(baskets, np.arange(self.frequent_items.max(initial=-1) + 1))):
+            counts[nodes] = popcount(held)
         return counts
 
 

@@ -11,7 +11,7 @@ from arh_duckdb.algorithms.affinity import affinity_hybrid
 from arh_duckdb.arrays import Bools, Ints, Words, distinct, offsets_of, owners, ranges, run_starts, scramble
 from arh_duckdb.edits import Edits
 from arh_duckdb.errors import CannotHide
-from arh_duckdb.mining.baskets import ItemIndex
+from arh_duckdb.mining.index import ItemIndex
 from arh_duckdb.planning.patterns import Patterns
 from arh_duckdb.planning.problem import Background, Problem
 from arh_duckdb.planning.secret import Secret

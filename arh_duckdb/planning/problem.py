@@ -28,7 +28,7 @@ class Background:
     extended they cover the new baskets alone, while the lattice covers all.
     """
 
-    lattice: Lattice
+    mine: Callable[[], Lattice]
     bar: Bar
     max_rhs: int
     secrets: Sequence[Secret]
@@ -40,6 +40,10 @@ class Background:
     count_pairs: Callable[[Sequence[int]], Ints]
     """For each given item, how many baskets it shares with each item."""
     threads: int = 1
+
+    @cached_property
+    def lattice(self) -> Lattice:
+        return self.mine()
 
     @cached_property
     def frequent(self) -> Bools:

@@ -2,15 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 
 import numpy as np
 
 from arh_duckdb.arrays import Bools, Ints, Words, pack, popcount, scramble
 from arh_duckdb.edits import Edits
-from arh_duckdb.mining.baskets import Baskets, ItemIndex
-from arh_duckdb.mining.eclat import mine
+from arh_duckdb.mining.baskets import Baskets
+from arh_duckdb.mining.eclat import common_items, mine
+from arh_duckdb.mining.index import ItemIndex
 from arh_duckdb.mining.lattice import Lattice
 from arh_duckdb.planning.planner import BasePlanner, Planner, renumbered, tracked_items
 from arh_duckdb.planning.problem import Background
@@ -57,13 +58,14 @@ class BaseScene(ABC):
 
     @cached_property
     def tracked(self) -> Ints:
+        """It mines first, so that too many itemsets are refused before any planning."""
         return tracked_items(self.lattice.frequent_items, self.secrets)
 
     @cached_property
     def background(self) -> Background:
         tracked = self.tracked
         return Background(
-            lattice=self.lattice,
+            mine=lambda: self.lattice,
             bar=self.bar,
             max_rhs=self.max_rhs,
             secrets=[renumbered(secret, tracked) for secret in self.secrets],
@@ -83,14 +85,14 @@ class Scene(BaseScene):
     baskets: Baskets
     tags: Words
     rows: Ints
-    count_pairs: Callable[[Baskets, Ints, Ints], Ints]
+    count_pairs: Callable[[ItemIndex, Ints, Ints], Ints]
     batch: Bools | None = None
     """The baskets that may be edited and that the secrets count on, if not all. The lattice covers all."""
     _planners: dict[int, Planner] = field(default_factory=dict, init=False)
 
     @cached_property
     def index(self) -> ItemIndex:
-        indexed = self.baskets.item_counts >= self.bar.min_count
+        indexed = common_items(self.baskets, self.bar.min_count)
         indexed[[item for secret in self.secrets for item in secret.items]] = True
         return ItemIndex(self.baskets, indexed, self.threads)
 
@@ -117,7 +119,7 @@ class Scene(BaseScene):
         return self.index.count(items)
 
     def pair_counts(self, firsts: Ints, seconds: Ints) -> Ints:
-        return self.count_pairs(self.baskets, firsts, seconds)
+        return self.count_pairs(self.index, firsts, seconds)
 
     def planner(self, others: int = 0) -> Planner:
         if others not in self._planners:
@@ -132,5 +134,14 @@ class Scene(BaseScene):
         return self._planners[others]
 
     def after(self, edits: Edits) -> "Scene":
+        kept = {term.name: getattr(self, term.name) for term in fields(self) if term.init}
         allowance = (self.allowance - edits.losses(self.baskets.n_items)).clip(0)
-        return replace(self, baskets=self.baskets.edited(edits), allowance=allowance)
+        return _EditedScene(**kept | {"baskets": self.baskets.edited(edits), "allowance": allowance})
+
+
+class _EditedScene(Scene):
+    """It is mined only if an algorithm asks for the itemsets."""
+
+    @cached_property
+    def tracked(self) -> Ints:
+        return tracked_items(np.flatnonzero(self.item_counts >= self.bar.min_count), self.secrets)

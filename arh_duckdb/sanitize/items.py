@@ -11,6 +11,7 @@ from arh_duckdb.arrays import Ints
 from arh_duckdb.engine.database import Database
 from arh_duckdb.engine.sql import commas, step
 from arh_duckdb.engine.table import Table
+from arh_duckdb.engine.tuning import expect_rows
 from arh_duckdb.errors import ArhError
 from arh_duckdb.layouts.base import Layout
 from arh_duckdb.layouts.marks import Marks
@@ -33,6 +34,7 @@ class Items:
         self.size, self.occurrences = db.rows(
             f"SELECT coalesce(max(code) + 1, 0), coalesce(sum(occurrences), 0) FROM {self.table}"
         )[0]
+        expect_rows(db, self.occurrences)
 
     def _tallies(self) -> str:
         """A query of each `value` of the source and its `occurrences`."""

@@ -14,7 +14,7 @@ from arh_duckdb.rules import RuleSet
 from arh_duckdb.sanitize.counting import count_rules
 from arh_duckdb.sanitize.items import Items
 from arh_duckdb.sanitize.naming import ItemsetNames
-from arh_duckdb.sanitize.reading import pair_counts_query, read_baskets
+from arh_duckdb.sanitize.reading import read_baskets
 from arh_duckdb.settings import Mining, Reading, Verifying
 from arh_duckdb.thresholds import Bar, Thresholds, as_float
 
@@ -82,7 +82,8 @@ def item_affinity(items: Items, settings: Reading) -> pa.Table:
     baskets = read_baskets(items, to_edit=False).baskets
     bar = Thresholds(Fraction(settings.min_support or 0), Fraction(0)).bar(len(baskets))
     frequent = baskets.only(np.flatnonzero(baskets.item_counts >= bar.min_count))
-    return items.db.arrow(step("item_affinity", pairs=pair_counts_query(items.db, frequent, "true"), items=items.table))
+    pairs = step("pair_counts", baskets=items.db.expose("baskets", arrow.baskets_table(frequent)), first="true")
+    return items.db.arrow(step("item_affinity", pairs=pairs, items=items.table))
 
 
 def highest_supports(items: Items) -> tuple[float, float]:

@@ -5,8 +5,9 @@ from fractions import Fraction
 import numpy as np
 
 from arh_duckdb.algorithms.registry import lookup
-from arh_duckdb.mining.baskets import Baskets, ItemIndex
+from arh_duckdb.mining.baskets import Baskets
 from arh_duckdb.mining.eclat import mine
+from arh_duckdb.mining.index import ItemIndex
 from arh_duckdb.planning.planner import Planner, solve
 from arh_duckdb.planning.problem import Background
 from arh_duckdb.planning.secret import Secret, Standing
@@ -27,7 +28,7 @@ def problem_of(baskets, rules, min_count, confidence, seed=0, secret_bar=None):
         for text in rules
     ]
     background = Background(
-        lattice=mine(index, min_count),
+        mine=lambda: mine(index, min_count),
         bar=bar,
         max_rhs=max(len(secret.rhs) for secret in secrets),
         secrets=secrets,

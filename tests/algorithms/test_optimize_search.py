@@ -60,7 +60,7 @@ def test_a_bar_that_leaves_one_route(bar):
 def test_secrets_count_on_their_own_baskets_while_the_lattice_covers_more():
     batch = problem_of(BASKETS[:400], RULES, 8, "1/2")
     whole = shop().background
-    problem = Problem(replace(batch.background, lattice=whole.lattice, bar=whole.bar), batch.original, batch.rng)
+    problem = Problem(replace(batch.background, mine=whole.mine, bar=whole.bar), batch.original, batch.rng)
     assert run("optimize", problem, effort=0.2) == 0
     assert not any(oracle.visible(after(problem), secret, 0.02, 0.5) for secret in SECRETS)
     lost, _ = oracle.side_effects(BASKETS, after(problem) + BASKETS[400:], SECRETS, 0.02, 0.5)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -88,6 +88,8 @@ class Scene(BaseScene):
     count_pairs: Callable[[ItemIndex, Ints, Ints], Ints]
     batch: Bools | None = None
     """The baskets that may be edited and that the secrets count on, if not all. The lattice covers all."""
+    is_edited: bool = False
+    """Then it is mined only for an algorithm that asks for the itemsets."""
     _planners: dict[int, Planner] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -99,6 +101,11 @@ class Scene(BaseScene):
     @cached_property
     def lattice(self) -> Lattice:
         return mine(self.index, self.bar.min_count, self.max_length, self.threads)
+
+    @cached_property
+    def tracked(self) -> Ints:
+        frequent = np.flatnonzero(self.item_counts >= self.bar.min_count)
+        return tracked_items(frequent, self.secrets) if self.is_edited else super().tracked
 
     @cached_property
     def standings(self) -> list[Standing]:
@@ -134,14 +141,5 @@ class Scene(BaseScene):
         return self._planners[others]
 
     def after(self, edits: Edits) -> "Scene":
-        kept = {term.name: getattr(self, term.name) for term in fields(self) if term.init}
         allowance = (self.allowance - edits.losses(self.baskets.n_items)).clip(0)
-        return _EditedScene(**kept | {"baskets": self.baskets.edited(edits), "allowance": allowance})
-
-
-class _EditedScene(Scene):
-    """It is mined only if an algorithm asks for the itemsets."""
-
-    @cached_property
-    def tracked(self) -> Ints:
-        return tracked_items(np.flatnonzero(self.item_counts >= self.bar.min_count), self.secrets)
+        return replace(self, baskets=self.baskets.edited(edits), allowance=allowance, is_edited=True)

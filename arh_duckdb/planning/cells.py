@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from arh_duckdb.algorithms.affinity import min_affinity_dsl
+from arh_duckdb.algorithms.affinity import affinity_hybrid, min_affinity_dsl
 from arh_duckdb.arrays import Bools, Floats, Ints, distinct, owners
 from arh_duckdb.edits import NO_EDITS, Edits
 from arh_duckdb.errors import CannotHide
@@ -14,7 +14,10 @@ from arh_duckdb.planning.problem import Problem
 from arh_duckdb.planning.scene import Scene
 
 _ROUNDS_OF_THE_ALGORITHM = 3
-_ROUNDS = 12
+_ROUNDS_OF_SMALL_REPAIRS = 10
+_ROUNDS = 20
+_SMALL = 0.05
+"""A repair of up to this share of the edits so far is not worth a search."""
 
 
 @dataclass(frozen=True)
@@ -36,9 +39,12 @@ class Cells:
             visible = [s for s, standing in zip(now.secrets, now.standings, strict=True) if standing.visible]
             if not visible:
                 return Plan(edits, repair_edits, first.notes, plan.rng)
-            # Two rules can pass a right-side value back and forth. Taking left sides ends that.
-            repair = algorithm if attempt < _ROUNDS_OF_THE_ALGORITHM else min_affinity_dsl
-            plan = now.planner(others).plan(repair, seed + attempt)
+            plan = now.planner().plan(affinity_hybrid, seed + attempt)
+            is_allowed = np.all(plan.edits.losses(len(now.allowance)) <= now.allowance)
+            if not (is_allowed and len(plan.edits) <= _SMALL * len(edits) and attempt < _ROUNDS_OF_SMALL_REPAIRS):
+                # Two rules can pass a right-side value back and forth. Taking left sides ends that.
+                repair = algorithm if attempt < _ROUNDS_OF_THE_ALGORITHM else min_affinity_dsl
+                plan = now.planner(others).plan(repair, seed + attempt)
             repair_edits += len(plan.edits)
         raise CannotHide(
             f"The values that replace removed ones keep bringing back '{visible[0].text}'. Set fill to 'null'."

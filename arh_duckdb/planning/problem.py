@@ -46,10 +46,6 @@ class Background:
         return self.mine()
 
     @cached_property
-    def frequent(self) -> Bools:
-        return self.item_counts >= self.bar.min_count
-
-    @cached_property
     def secret_items(self) -> list[int]:
         return sorted({item for secret in self.secrets for item in secret.items})
 

@@ -14,6 +14,8 @@ from arh_duckdb.progress import report
 
 _ROUNDS = 30
 _FIRST_HEAT, _LAST_HEAT = 0.04, 0.015
+_SWEEPING = 1.5e7
+"""The most entries that sweeps over all the removals may read."""
 _REMOVAL = 0.3
 """The charge for a removal, in units of the heat."""
 _STEP = 0.4
@@ -109,7 +111,10 @@ class Annealer:
         """Put back what serves no purpose. A lost rule now costs the same however far it is gone."""
         self.cool(work, step=1.0)
         size = self.model.budget + 1
-        while self.ledger.spent[-1] < size:
+        sweep = size * len(self.model.shapes.node) / len(self.model.shapes.spare)
+        for _ in range(int(_SWEEPING / sweep)):
+            if self.ledger.spent[-1] == size:
+                break
             untried = size = int(self.ledger.spent[-1])
             while untried:
                 untried = self._round(1e-6, 1.0, SLICE, untried)

@@ -50,6 +50,8 @@ class Model:
     """The most baskets that each item may lose and, last, the most removals in all."""
     pattern: Ints
     """The pattern that each basket comes from."""
+    is_exact: bool
+    """Whether no basket follows a proxy."""
 
     @property
     def budget(self) -> int:
@@ -104,7 +106,7 @@ def model_of(problem: Problem, editable: Ints, proxies: Ints, goals: Goals, trie
         items[places < MAX_SLOTS].astype(np.uint32),
         *_entries(trie, offsets_of(lengths), items, places, patterns.n_items),
     )
-    return Model(goals, shapes, trie, allowance, editable[baskets])
+    return Model(goals, shapes, trie, allowance, editable[baskets], np.array_equal(proxies, editable))
 
 
 def _entries(trie: Lattice, first_item: Ints, items: Ints, places: Ints, n_items: int) -> list[Any]:

@@ -35,7 +35,10 @@ def plan(problem: Problem, effort: float, budget: float) -> None:
         if edited := by_support(problem):
             rival = _scored(edited)
             if all(rival.damage < other.damage for other in plans):
-                plans = [rival, *_searched(problem, edited, max(most, rival.removals), effort / 2)]
+                plans = [
+                    rival,
+                    *(_searched(problem, edited, rival.removals, effort / 2) if rival.removals > most else []),
+                ]
     if stuck and not plans:
         raise _cannot_hide(problem, stuck)
     problem.adopt(min(plans, key=lambda scored: scored[:2]).edited)

@@ -13,7 +13,7 @@ from arh_duckdb.progress import report
 WIDE_ENTRIES = 600_000
 """The size of the wide model. A problem that is larger has only the narrow one."""
 ENTRIES = 3_000_000
-"""Past this size, some baskets stand in for others, and then some rules."""
+"""Past this size, some baskets stand in for others in a model of half the size, and then some rules."""
 MOST_ENTRIES = 40_000_000
 FEWEST_PROXIES = 3000
 FEWEST_RULES, MOST_RULES = 100, 30_000
@@ -52,7 +52,8 @@ class Reducer:
         fitting = max(FEWEST_PROXIES, int(len(holders) * ENTRIES / _entries(problem, holders, trie)))
         edited = heuristic.patterns.origin[edited_patterns(heuristic)]
         editable = np.union1d(edited, holders[: max(fitting, 3 * len(edited))])
-        proxies = _proxies(problem, editable, self.secrets[editable], len(editable) // fitting)
+        size = len(editable) // max(FEWEST_PROXIES, fitting // 2) if len(editable) >= 2 * fitting else 1
+        proxies = _proxies(problem, editable, self.secrets[editable], size)
         while (entries := _entries(problem, np.unique(proxies), trie)) > 2 * ENTRIES and len(rules) > FEWEST_RULES:
             rules = rules[: max(FEWEST_RULES, int(len(rules) * ENTRIES / entries))]
             goals, trie = goals_of(background, rules)

@@ -47,6 +47,8 @@ def search(model: Model, effort: float, rng: np.random.Generator, threads: int) 
     for number in count():
         done = in_parallel(partial(trials.run, start), list(zip(nudges, rng.spawn(_WIDTH), strict=True)), threads)
         kept = [best := min(done + kept, key=lambda trial: trial.solution.rank)]
+        if not model.is_exact:  # more trials would only fit the proxies' errors
+            return best.solution
         cost = sum(trial.work for trial in done)
         left -= cost
         if best.solution.is_perfect or left < cost / 3:

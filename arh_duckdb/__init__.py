@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from arh_duckdb.errors import ArhError, CannotHide
+from arh_duckdb.summary import Summary
 
 if TYPE_CHECKING:
     from arh_duckdb.faces.python import *  # noqa: F403

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from arh_duckdb.errors import ArhError
+from arh_duckdb.quoting import QUOTED, quoted, unquoted
 
 SPACES = " \t\r\n\f\v\u00a0\u2007\u2009\u202f\u3000\ufeff"
 """What is trimmed from both ends of an item."""
 
 NEEDS_QUOTES = r'[,"{}\n\r]|[=-]>|^[\[(#]|^frozenset\(|^\s|\s$'
 
-_QUOTED = r'"(?:[^"]|"")*"'
-_TOKEN = re.compile(rf"\s*{_QUOTED}\s*(?=,|$|==?>|->|\}})|==?>|->|,|(?:(?!==?>|->)[^,])+", re.DOTALL)
+_TOKEN = re.compile(rf"\s*{QUOTED}\s*(?=,|$|==?>|->|\}})|==?>|->|,|(?:(?!==?>|->)[^,])+", re.DOTALL)
 _BRACE = re.compile(r"(?:^|(?<==>)|(?<=->))\s*\{(?=.*\})", re.DOTALL)
 _ARROWS = ("=>", "==>", "->")
 _SIDE_COLUMNS = (("lhs", "rhs"), ("antecedents", "consequents"), ("antecedent", "consequent"))
@@ -101,7 +101,7 @@ def _text(item: Any) -> str:
 
 def is_rule_text(text: str) -> bool:
     """Whether `text` is meant as a rule and not as the name of a table."""
-    part = rf'(?:{_QUOTED}|[^">,=.]+)'
+    part = rf'(?:{QUOTED}|[^">,=.]+)'
     return bool(re.search("[>,=]", text)) and not re.fullmatch(rf"{part}(?:\.{part})*", text)
 
 
@@ -138,13 +138,9 @@ def parse_side(text: str) -> list[str]:
             items.append("")
         else:
             items[-1] += token
-    return [_unquote(item.strip(SPACES)) for item in items]
-
-
-def _unquote(item: str) -> str:
-    return item[1:-1].replace('""', '"') if re.fullmatch(_QUOTED, item) else item
+    return [unquoted(item.strip(SPACES)) for item in items]
 
 
 def format_side(items: Iterable[str]) -> str:
     """The text that `parse_side` reads back as these items."""
-    return ", ".join('"' + item.replace('"', '""') + '"' if re.search(NEEDS_QUOTES, item) else item for item in items)
+    return ", ".join(quoted(item) if re.search(NEEDS_QUOTES, item) else item for item in items)

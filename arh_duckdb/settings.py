@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 from typing import Any, Self
 
 from arh_duckdb.errors import ArhError, unknown
@@ -37,14 +38,6 @@ def parse_share(name: str, value: Any, *, zero: bool = True, one: bool = True) -
         advice += f" For {text} baskets, divide by the number of baskets, as in '{text}/{10 ** (len(text) + 3)}'."
     bounds = f"{'from' if zero else 'above'} 0 and {'up to' if one else 'below'} 1"
     raise ArhError(f"{name} is a fraction {bounds}, not {text}.{advice}")
-
-
-def _support(name: str, value: Any) -> Fraction:
-    return parse_share(name, value, zero=False)
-
-
-def _margin(name: str, value: Any) -> Fraction:
-    return parse_share(name, value, one=False)
 
 
 def _whole(least: int) -> Callable[[str, Any], int]:
@@ -98,6 +91,11 @@ def declare(kind: Kind, default: Any, meaning: str, *, positional: bool = False)
     return field(default=default, kw_only=not positional, metadata={"kind": kind, "meaning": meaning})
 
 
+def flag_for(name: str) -> str:
+    """An argument's name on the command line."""
+    return "--" + name.replace("_", "-")
+
+
 def choice(*choices: str) -> Kind:
     def parse(name: str, value: Any) -> str:
         if str(value).lower() not in choices:
@@ -108,13 +106,9 @@ def choice(*choices: str) -> Kind:
 
 
 COUNT = Kind(_whole(0), "number")
-SUPPORT, SHARE, MARGIN = Kind(_support, "share"), Kind(parse_share, "share"), Kind(_margin, "share")
-FLAG, TEXT, NAMES, STRUCT = (
-    Kind(_flag, "flag"),
-    Kind(_text, "name"),
-    Kind(_names, "names"),
-    Kind(_struct, "struct"),
-)
+SHARE = Kind(parse_share, "share")
+SUPPORT, MARGIN = Kind(partial(parse_share, zero=False), "share"), Kind(partial(parse_share, one=False), "share")
+FLAG, TEXT, NAMES, STRUCT = Kind(_flag, "flag"), Kind(_text, "name"), Kind(_names, "names"), Kind(_struct, "struct")
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,9 @@ from arh_duckdb.cli.terminal import command, working
 from arh_duckdb.engine.catalog import Catalog
 from arh_duckdb.errors import ArhError
 from arh_duckdb.faces.python import hide_rules, mine_rules
-from arh_duckdb.files import delimited, typed
-from arh_duckdb.files.safety import staged
+from arh_duckdb.files.export import export
 from arh_duckdb.files.source import connect
-from arh_duckdb.files.style import style_of
+from arh_duckdb.files.style import Style
 from arh_duckdb.sanitize.audit import require_run
 from arh_duckdb.sanitize.source import Source
 
@@ -53,10 +52,5 @@ def _heading(text: str) -> None:
 def _save(source: Source, path: Path) -> None:
     if path.exists():
         raise ArhError(f"{path} exists already. Choose another name.")
-    style = style_of(path)
-    with staged(path) as draft:
-        if style.is_text:
-            delimited.write(source.db, source.table, style, draft)
-        else:
-            typed.write(source.db, source.table, style, draft, "sales")
+    export(source.db, source.table, None, path, Style("duckdb"), overwrite=False)
     click.echo(f"Wrote {path}, with the columns order_id and item.")

@@ -1,6 +1,7 @@
 """Results as tables for people, or as JSON for programs."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -18,6 +19,7 @@ from arh_duckdb.summary import Summary
 Row = Mapping[str, Any]
 Columns = Mapping[str, Callable[[Row], object]]
 SHOWN_SIDE_EFFECTS = 10
+PIPED_WIDTH = 200
 
 
 def percent(share: float | None) -> str:
@@ -38,6 +40,11 @@ MEASURES: Columns = {
 MINED: Columns = {**MEASURES, "lift": lambda row: f"{row['lift']:.2f}"}
 
 
+def floor(rules: int) -> str:
+    """A remark on `lost_rules_floor`, if it says anything."""
+    return f" (any plan of removals loses at least {rules:,})" if rules else ""
+
+
 def print_json(value: object) -> None:
     click.echo(json.dumps(value, default=str))
 
@@ -50,7 +57,10 @@ def print_table(rows: Iterable[Row], columns: Columns, words: Sequence[str] = ("
     for row in rows:
         table.add_row(*(Text(str(cell(row)).replace("\x1b", "\\x1b")) for cell in columns.values()))
     console = Console()
-    (console if console.is_terminal else Console(width=200)).print(table)
+    console = console if console.is_terminal else Console(width=PIPED_WIDTH)
+    with console.capture() as drawn:
+        console.print(table)
+    click.echo(re.sub(r"(?m) +$", "", drawn.get()), nl=False)
 
 
 def print_outcome(db: Database, run: Run, summary: Summary) -> None:
@@ -68,13 +78,12 @@ def print_outcome(db: Database, run: Run, summary: Summary) -> None:
     if more := summary.sensitive_rules + summary.lost_rules + summary.ghost_rules - len(rows):
         click.echo(f"… and {more:,} more.")
     added = f" and added {summary.items_added:,}" if summary.items_added else ""
-    floor = f" (any plan of removals loses at least {summary.lost_rules_floor:,})" if summary.lost_rules_floor else ""
     worst = f" {summary.worst_item!r} lost the most: {percent(summary.worst_item_loss)} of its baskets."
     click.echo(
         f"\nHid {count(summary.sensitive_rules, 'rule')} with {summary.algorithm} in {summary.seconds:.1f} s. "
         f"A recount of the copy finds {summary.hiding_failures} visible.\n"
         f"Removed {count(summary.items_removed, 'item')}{added} in {summary.baskets_changed:,} of "
         f"{count(summary.baskets, 'basket')}.{worst if summary.worst_item else ''}\n"
-        f"Of {count(summary.rules_before, 'rule')} before, {summary.lost_rules:,} lost{floor}; "
-        f"{count(summary.ghost_rules, 'ghost rule')}."
+        f"Of {count(summary.rules_before, 'rule')} before, {summary.lost_rules:,} lost"
+        f"{floor(summary.lost_rules_floor)}; {count(summary.ghost_rules, 'ghost rule')}."
     )

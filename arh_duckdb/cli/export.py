@@ -14,8 +14,8 @@ from arh_duckdb.sanitize.source import Source
 
 
 @command
-@click.argument("database", type=options.PATH)
-@click.option("--table", required=True, help="The sanitized table.")
+@options.database
+@options.sanitized_table
 @click.option("-o", "--output", required=True, type=options.PATH, help="A Parquet, CSV, TSV, JSON or DuckDB file.")
 @click.option("--replace", is_flag=True, help="Replace an earlier file.")
 @click.option("--unchecked", is_flag=True, help="Export a table that the audit does not know, without a recount.")

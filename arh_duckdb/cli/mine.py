@@ -5,6 +5,7 @@ import click
 
 from arh_duckdb.cli import display, options
 from arh_duckdb.cli.terminal import command, working
+from arh_duckdb.engine.rule_tables import MOST_CONFIDENT_FIRST
 from arh_duckdb.files.rules_file import write_rules
 from arh_duckdb.files.safety import check_output
 from arh_duckdb.files.source import open_file
@@ -12,14 +13,10 @@ from arh_duckdb.sanitize.items import Items
 from arh_duckdb.sanitize.queries import highest_supports, mine_rules
 from arh_duckdb.settings import FileReading, Mining
 
-output_option = click.option(
-    "-o", "--output", type=options.PATH, help="Write the rules to a CSV, TSV, JSON, Parquet or text file."
-)
-
 
 @command
 @options.source
-@output_option
+@options.rules_output
 @click.option("--show", type=click.IntRange(0), default=20, show_default=True, help="How many rules to print.")
 @options.flags_of(Mining, FileReading)
 @options.as_json
@@ -35,7 +32,7 @@ def main(source: Path, output: Path | None, show: int, as_json: bool, **values: 
             rules = mine_rules(items, settings)
             if output:
                 write_rules(db, rules, output)
-        ordered = f"FROM {db.expose('rules', rules)} ORDER BY confidence DESC, count DESC, lhs ASC, rhs ASC"
+        ordered = f"FROM {db.expose('rules', rules)} {MOST_CONFIDENT_FIRST}"
         if not len(rules):
             click.echo(_why_none(items, settings), err=as_json)
         if as_json:

@@ -8,25 +8,25 @@ from typing import Any, TypeVar
 
 import click
 
-from arh_duckdb.engine.catalog import Catalog
+from arh_duckdb.engine import rule_tables
 from arh_duckdb.engine.database import Database
-from arh_duckdb.engine.sql import step
 from arh_duckdb.errors import ArhError
 from arh_duckdb.files.rules_file import read_rules
 from arh_duckdb.files.style import is_file_name
 from arh_duckdb.rules import RuleSet, parse_side
-from arh_duckdb.settings import Arguments
+from arh_duckdb.settings import Arguments, flag_for
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Settings = TypeVar("Settings", bound=Arguments)
 PATH = click.Path(path_type=Path)
 
 source = click.argument("source", type=PATH)
+database = click.argument("database", type=PATH)
+sanitized_table = click.option("--table", required=True, help="The sanitized table.")
+rules_output = click.option(
+    "-o", "--output", type=PATH, help="Write the rules to a CSV, TSV, JSON, Parquet or text file."
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def flags_of(*classes: type[Arguments]) -> Callable[[Command], Command]:
@@ -41,7 +41,7 @@ def flags_of(*classes: type[Arguments]) -> Callable[[Command], Command]:
 
 
 def _option(argument: dataclasses.Field[Any]) -> Callable[[Command], Command]:
-    name, shape, meaning = flag(argument.name), argument.metadata["kind"].shape, argument.metadata["meaning"]
+    name, shape, meaning = flag_for(argument.name), argument.metadata["kind"].shape, argument.metadata["meaning"]
     if shape == "flag":
         names = f"{name}/--no-{name[2:]}" if argument.default is None else name
         return click.option(names, is_flag=True, default=argument.default, help=meaning)
@@ -97,6 +97,5 @@ def given_rules(db: Database, values: dict[str, Any]) -> RuleSet:
         if Path(name) in rules_files(values):
             found += read_rules(Path(name))
         else:
-            rows = db.value(step("rules_table", source=f"FROM {Catalog(db).require(name).sql}"))
-            found += RuleSet.from_records(json.loads(rows), name)
+            found += rule_tables.read_stored(db, name)
     return found

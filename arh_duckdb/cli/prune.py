@@ -10,7 +10,7 @@ from arh_duckdb.sanitize.audit import Audit
 
 
 @command
-@click.argument("database", type=options.PATH)
+@options.database
 @click.option("--keep-days", required=True, type=click.IntRange(0), help="Runs younger than this stay.")
 @options.as_json
 def main(database: Path, keep_days: int, as_json: bool) -> None:

@@ -12,8 +12,8 @@ from arh_duckdb.sanitize.audit import require_run
 
 
 @command
-@click.argument("database", type=options.PATH)
-@click.option("--table", required=True, help="The sanitized table.")
+@options.database
+@options.sanitized_table
 @click.option("-o", "--output", required=True, type=options.PATH, help="The HTML file.")
 @options.as_json
 def main(database: Path, table: str, output: Path, as_json: bool) -> None:

@@ -12,6 +12,9 @@ from arh_duckdb.errors import ArhError
 from arh_duckdb.faces.macros import register
 
 _WIDE = 10
+"""Past so many columns, a single row is printed downward."""
+_EVERY_COLUMN = 100_000
+"""A width at which DuckDB leaves out no column and cuts no value."""
 
 
 @command
@@ -44,7 +47,7 @@ def _run(con: duckdb.DuckDBPyConnection, script: str, as_json: bool) -> None:
             for name, value in result.flatten().to_pylist()[0].items():
                 click.echo(f"{name.rpartition(').')[2]:>18}  {'NULL' if value is None else value}")
         else:
-            con.from_arrow(result).show()
+            con.from_arrow(result).show(max_width=None if sys.stdout.isatty() else _EVERY_COLUMN)
 
 
 def _prompt(con: duckdb.DuckDBPyConnection, as_json: bool) -> None:

@@ -4,7 +4,6 @@ from typing import Any
 import click
 
 from arh_duckdb.cli import display, options
-from arh_duckdb.cli.mine import output_option
 from arh_duckdb.cli.terminal import command, working
 from arh_duckdb.files.rules_file import write_rules
 from arh_duckdb.files.safety import check_output
@@ -15,7 +14,7 @@ from arh_duckdb.settings import FileReading, Suggesting
 
 @command
 @options.source
-@output_option
+@options.rules_output
 @options.flags_of(Suggesting, FileReading)
 @options.as_json
 def main(source: Path, output: Path | None, as_json: bool, **values: Any) -> None:

@@ -1,13 +1,13 @@
 """The functions that SQL and Python offer, and how a call reaches its table."""
 
 import dataclasses
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 
+from arh_duckdb.engine import rule_tables
 from arh_duckdb.engine.caller import Caller
 from arh_duckdb.engine.catalog import select_all
 from arh_duckdb.engine.database import Database
@@ -106,13 +106,13 @@ def names_a_table(rules: Any) -> bool:
 
 def rules_query(rules: Any) -> str:
     """What the caller runs to read `rules`: the rows as JSON if it names a table, or else NULL."""
-    return step("rules_table", source=select_all(rules)) if names_a_table(rules) else "SELECT NULL::JSON"
+    return rule_tables.as_json(select_all(rules)) if names_a_table(rules) else "SELECT NULL::JSON"
 
 
 def rule_set(rules: Any, rows: str | None) -> RuleSet:
     """From the `rules` argument and the result of its `rules_query`."""
     if rows is not None:
-        return RuleSet.from_records(json.loads(rows), rules)
+        return rule_tables.from_json(rows, rules)
     if isinstance(rules, set | frozenset):
         rules = sorted(rules, key=str)
     return RuleSet.from_texts(rules if isinstance(rules, list | tuple) else [] if rules is None else [rules])

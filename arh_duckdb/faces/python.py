@@ -9,6 +9,7 @@ import duckdb
 import pyarrow as pa
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
+from arh_duckdb.engine import rule_tables
 from arh_duckdb.engine.caller import PLACE, Caller, probe
 from arh_duckdb.engine.catalog import select_all
 from arh_duckdb.engine.database import Database
@@ -17,24 +18,12 @@ from arh_duckdb.errors import ArhError
 from arh_duckdb.faces import functions
 from arh_duckdb.faces.arguments import on_rules, on_table
 from arh_duckdb.faces.functions import Call, Function
-from arh_duckdb.faces.macros import register
+from arh_duckdb.faces.macros import register as register
 from arh_duckdb.rules import RuleSet
 from arh_duckdb.sanitize.copy import Copy
 from arh_duckdb.sanitize.source import Source
 from arh_duckdb.settings import Comparing, Hiding, Mining, Reading, Sanitizing, Suggesting, Verifying
 from arh_duckdb.summary import Summary
-
-__all__ = [
-    "Summary",
-    "compare_algorithms",
-    "hide_rules",
-    "item_affinity",
-    "mine_rules",
-    "register",
-    "sanitized",
-    "suggest_rules",
-    "verify_rules",
-]
 
 TableLike = Any
 """The name of a table or view, a relation, an Arrow table, or a pandas or Polars frame."""
@@ -138,4 +127,4 @@ def _read_rules(theirs: Database, db: Database, rules: RulesLike) -> RuleSet:
         raise ArhError(f"{rules!r} is neither a table of rules nor a rule such as 'a, b => c'.")
     if rules is None or isinstance(rules, str | list | tuple | set | frozenset):
         return functions.rule_set(rules, theirs.value(functions.rules_query(rules)))
-    return functions.rule_set(None, db.value(step("rules_table", source=_frame(db, rules).table.query)))
+    return rule_tables.read(db, _frame(db, rules).table.query)

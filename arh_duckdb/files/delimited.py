@@ -9,15 +9,14 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-import duckdb
-
 from arh_duckdb.engine.database import Database
 from arh_duckdb.engine.sql import commas, literal, quote
 from arh_duckdb.engine.table import Table
 from arh_duckdb.errors import ArhError
 from arh_duckdb.files.style import Style, exact_path
-from arh_duckdb.files.text import Text, recode, split_records, unquoted, wrong_encoding
+from arh_duckdb.files.text import Text, field_value, split_records, write_csv
 from arh_duckdb.layouts.text_lists import DELIMITERS
+from arh_duckdb.quoting import quoted
 from arh_duckdb.settings import FileReading
 
 Records = list[tuple[int, list[str]]]
@@ -34,7 +33,7 @@ def read(db: Database, text: Text, style: Style, settings: FileReading) -> tuple
     first_line, headings = records[0]
     names = _names(text.label, headings, header, settings)
     rows = [fields for _, fields in records[header:]]
-    quoted = {
+    in_quotes = {
         n for place, n in enumerate(names) if all(f.startswith('"') for row in rows for f in row[place : place + 1])
     }
     try:
@@ -43,7 +42,7 @@ def read(db: Database, text: Text, style: Style, settings: FileReading) -> tuple
         if not re.search(r"invalid state|Original Line:\s+Expected", str(error)):  # mixed endings, a line of spaces
             raise
         table = _load(db, text.tidied(), delimiter, names, settings.skip + first_line, header)
-    unnamed = [c for c, heading in zip(table.columns, headings, strict=True) if not header or not unquoted(heading)]
+    unnamed = [c for c, heading in zip(table.columns, headings, strict=True) if not header or not field_value(heading)]
     padding = [c for c in unnamed if not settings.names and not db.value(f"SELECT count({c.ref}) FROM {table.sql}")]
     return table.without(padding), replace(
         style,
@@ -52,7 +51,7 @@ def read(db: Database, text: Text, style: Style, settings: FileReading) -> tuple
         delimiter=delimiter,
         header=header,
         headings=dict(zip(names, headings, strict=True)),
-        quoted=frozenset(quoted if rows else ()),
+        quoted=frozenset(in_quotes if rows else ()),
     )
 
 
@@ -96,7 +95,7 @@ def _title(label: str, lines: int) -> ArhError:
 def _has_header(label: str, records: Records, settings: FileReading) -> bool:
     if settings.header is not None or settings.names:
         return bool(settings.header)
-    cells = [[unquoted(field) for field in fields] for _, fields in records]
+    cells = [[field_value(field) for field in fields] for _, fields in records]
     filled = [sum(map(bool, row)) for row in cells[:_TITLE_RECORDS]]
     if (filled[0] == 1 and max(filled) > 2) or filled[0] <= max(filled) / 3:
         raise _title(label, settings.skip + records[filled.index(max(filled))][0])
@@ -113,7 +112,7 @@ def _has_header(label: str, records: Records, settings: FileReading) -> bool:
 def _names(label: str, headings: list[str], header: bool, settings: FileReading) -> list[str]:
     if settings.names and len(settings.names) != len(headings):
         raise ArhError(f"{label} has {len(headings)} columns, but {len(settings.names)} names were given.")
-    names = [(unquoted(heading) if header else "") or f"column{n}" for n, heading in enumerate(headings, 1)]
+    names = [(field_value(heading) if header else "") or f"column{n}" for n, heading in enumerate(headings, 1)]
     names = list(settings.names) or names
     for name, times in Counter(name.lower() for name in names).items():
         if times > 1:
@@ -128,7 +127,7 @@ def _load(db: Database, text: Text, delimiter: str, names: list[str], skip: int,
         f"""delim = {literal(delimiter)}, quote = '"', escape = '"', allow_quoted_nulls = false, """
         f"hive_partitioning = false, columns = {{{columns}}})"
     )
-    table = snapshot(db, text, reader)
+    table = text.snapshot(db, reader)
     blank = f"trim(concat({commas(column.ref for column in table.columns)})) = ''"
     first = table.columns[0].ref
     if rows := db.value(f"SELECT count(*) FROM {table.sql} WHERE coalesce(trim({first}), '') = '' AND {blank}"):
@@ -137,33 +136,14 @@ def _load(db: Database, text: Text, delimiter: str, names: list[str], skip: int,
     return table
 
 
-def snapshot(db: Database, text: Text, reader: str) -> Table:
-    try:
-        return replace(Table.snapshot(db, text.label, reader), from_text=True)
-    except duckdb.InvalidInputException as error:
-        if "Invalid unicode" in str(error):
-            raise wrong_encoding(text.label) from None
-        cause = " ".join(re.split(r"\n\s*Possible", str(error))[0].removeprefix("Invalid Input Error: ").split("\n"))
-        raise ArhError(
-            f"Cannot read {text.label}: {cause[:500].strip()} Mend that line, or check the delimiter."
-        ) from None
-
-
 def write(db: Database, table: Table, style: Style, path: Path) -> None:
     values = commas(f"to_json({c.ref}) AS {c.ref}" if c.is_nested else c.ref for c in table.columns)
-    quoted = commas(column.ref for column in table.columns if column.name in style.quoted)
-    options = f"DELIMITER {literal(style.delimiter)}" + (f", FORCE_QUOTE ({quoted})" if quoted else "")
+    forced = commas(column.ref for column in table.columns if column.name in style.quoted)
+    options = f"DELIMITER {literal(style.delimiter)}" + (f", FORCE_QUOTE ({forced})" if forced else "")
     headings = (style.headings.get(column.name, _heading(column.name)) for column in table.columns)
     header = style.delimiter.join(headings) + style.newline if style.header else ""
-    write_text(db, f"SELECT {values} FROM {table.sql} ORDER BY row ASC", options, style, path, header)
+    write_csv(db, f"SELECT {values} FROM {table.sql} ORDER BY row ASC", options, style, path, header)
 
 
 def _heading(name: str) -> str:
-    return name if re.fullmatch(r"[\w .=/-]*", name) else '"' + name.replace('"', '""') + '"'
-
-
-def write_text(db: Database, query: str, options: str, style: Style, path: Path, first: str = "") -> None:
-    body = path.with_name(f"body-{path.name}")
-    options += f", FORMAT csv, HEADER false, NEW_LINE {literal(style.newline)}"
-    db.run(f"COPY ({query}) TO {literal(str(body))} ({options})")
-    recode(body, "utf-8", path, style.encoding, first)
+    return name if re.fullmatch(r"[\w .=/-]*", name) else quoted(name)

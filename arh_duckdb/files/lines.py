@@ -8,9 +8,8 @@ from arh_duckdb.engine.database import Database
 from arh_duckdb.engine.sql import literal
 from arh_duckdb.engine.table import Column, Table
 from arh_duckdb.errors import ArhError
-from arh_duckdb.files import delimited
 from arh_duckdb.files.style import Style, exact_path
-from arh_duckdb.files.text import Text, split_records, unquoted
+from arh_duckdb.files.text import Text, field_value, split_records, write_lines
 from arh_duckdb.layouts.text_lists import DELIMITERS, BasketLines
 from arh_duckdb.settings import FileReading, Names
 
@@ -31,7 +30,7 @@ def read(db: Database, text: Text, style: Style, settings: FileReading, key: Nam
         f"read_csv({exact_path(text.path)}, auto_detect = false, header = false, skip = {settings.skip}, delim = '', "
         "quote = '', escape = '', strict_mode = false, hive_partitioning = false, columns = {items: 'VARCHAR'})"
     )
-    table = replace(delimited.snapshot(db, text, reader), delimiter=settings.delimiter or _by_suffix(text, style))
+    table = replace(text.snapshot(db, reader), delimiter=settings.delimiter or _by_suffix(text, style))
     delimiter = _layout(db, table).delimiter
     table = replace(table, delimiter=delimiter)
     if len(key) > 1:
@@ -69,7 +68,7 @@ def _by_suffix(text: Text, style: Style) -> str:
 
 
 def _is_numbered(text: Text, delimiter: str) -> bool:
-    firsts = [unquoted(fields[0]) for _, fields in split_records(text.head, delimiter)]
+    firsts = [field_value(fields[0]) for _, fields in split_records(text.head, delimiter)]
     if len(firsts) < _NUMBERED_LINES or not all(first.isdecimal() for first in firsts):
         return False
     return [int(first) - int(firsts[0]) for first in firsts] == list(range(len(firsts)))
@@ -99,4 +98,4 @@ def write(db: Database, table: Table, style: Style, path: Path) -> None:
         fields = f"""[if(contains(name, {delimiter}) OR contains(name, '"'), {quoted}, name) FOR name IN {line}]"""
         line = f"array_to_string({fields}, {delimiter})"
     line = f"nullif(concat_ws({delimiter}, {', '.join([*key, line])}), '')"
-    delimited.write_text(db, f"SELECT {line} FROM {table.sql} ORDER BY row ASC", "QUOTE '', ESCAPE ''", style, path)
+    write_lines(db, f"SELECT {line} FROM {table.sql} ORDER BY row ASC", style, path)

@@ -1,24 +1,25 @@
 """Rules files: CSV, TSV, JSON and Parquet with `lhs` and `rhs`, or text with a rule a line."""
 
-import json
 import re
 from pathlib import Path
 
 import pyarrow as pa
 
+from arh_duckdb.engine import rule_tables
 from arh_duckdb.engine.database import Database
-from arh_duckdb.engine.sql import literal, step
 from arh_duckdb.engine.table import Table
 from arh_duckdb.errors import ArhError
 from arh_duckdb.files import delimited, typed
 from arh_duckdb.files.safety import staged
 from arh_duckdb.files.source import connect, is_database, read_table
 from arh_duckdb.files.style import style_of
-from arh_duckdb.rules import NEEDS_QUOTES, Rule, RuleSet, parse_rule
+from arh_duckdb.files.text import write_lines
+from arh_duckdb.quoting import QUOTED, unquoted
+from arh_duckdb.rules import Rule, RuleSet, parse_rule
 from arh_duckdb.settings import FileReading, Reading
 
 _TABLES = ".csv", ".tsv"
-_OPEN_QUOTE = re.compile(r'(?:"(?:[^"]|"")*"|[^"])*(?:^|[,>])\s*"(?:[^"]|"")*', re.DOTALL)
+_OPEN_QUOTE = re.compile(rf'(?:{QUOTED}|[^"])*(?:^|[,>])\s*"(?:[^"]|"")*', re.DOTALL)
 
 
 def read_rules(path: Path) -> RuleSet:
@@ -39,8 +40,8 @@ def read_rules(path: Path) -> RuleSet:
         except ArhError as error:
             cause = str(error).partition(". ")[0].rstrip(".")
             raise ArhError(f"{cause}. A rules file is a plain table of lhs and rhs, with nothing above it.") from None
-        rows = json.loads(db.value(step("rules_table", source=table.query)))
-    return RuleSet.from_records([{"rule": row["json"]} if row.keys() == {"json"} else row for row in rows])
+        is_list_of_texts = [column.name for column in table.columns] == ["json"]
+        return rule_tables.read(db, f"SELECT json AS rule FROM ({table.query})" if is_list_of_texts else table.query)
 
 
 def _parse_lines(label: str, lines: list[str], padded: bool) -> list[Rule]:
@@ -52,8 +53,8 @@ def _parse_lines(label: str, lines: list[str], padded: bool) -> list[Rule]:
         if number < len(lines) and '"' in text and _OPEN_QUOTE.fullmatch(text):  # a name with a line break
             text += "\n"
             continue
-        if cell := padded and re.fullmatch(r'"((?:[^"]|"")*)"[,;\t]*', text):  # as a spreadsheet saves one column
-            text = cell[1].replace('""', '"')
+        if cell := padded and re.fullmatch(rf"({QUOTED})[,;\t]*", text):  # as a spreadsheet saves one column
+            text = unquoted(cell[1])
         try:
             rules.append(parse_rule(text))
         except ArhError as error:
@@ -67,8 +68,8 @@ def write_rules(db: Database, rules: pa.Table, path: Path) -> None:
     style = style_of(path)
     if style.kind == "duckdb":
         raise ArhError("Rules go to a CSV, TSV, JSON, Parquet or text file. For a table, use mine_rules in `arh sql`.")
-    rows = f"(FROM {db.expose('rules', rules)} ORDER BY confidence DESC, count DESC, lhs ASC, rhs ASC)"
-    lhs, rhs = (step("side_text", side=side, needs_quotes=literal(NEEDS_QUOTES)) for side in ("lhs", "rhs"))
+    rows = f"(FROM {db.expose('rules', rules)} {rule_tables.MOST_CONFIDENT_FIRST})"
+    lhs, rhs = rule_tables.sides_as_text()
     with staged(path) as draft:
         if not style.is_text:
             typed.write(db, Table.snapshot(db, "rules", rows), style, draft, "rules")
@@ -76,6 +77,4 @@ def write_rules(db: Database, rules: pa.Table, path: Path) -> None:
             as_text = f"(SELECT * REPLACE ({lhs} AS lhs, {rhs} AS rhs) FROM {rows})"
             delimited.write(db, Table.snapshot(db, "rules", as_text), style, draft)
         else:
-            delimited.write_text(
-                db, f"SELECT {lhs} || ' => ' || {rhs} FROM {rows}", "QUOTE '', ESCAPE ''", style, draft
-            )
+            write_lines(db, f"SELECT {lhs} || ' => ' || {rhs} FROM {rows}", style, draft)

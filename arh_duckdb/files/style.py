@@ -19,7 +19,7 @@ _KINDS: dict[str, Kind] = {
     ".dat": "lines",
 }
 _PACKED = {".gz", ".zst", ".zip", ".bz2", ".xls", ".xlsx", ".ods"}
-DELIMITERS = {".csv": ",", ".tsv": "\t", ".dat": " "}
+_USUAL_DELIMITER = {".csv": ",", ".tsv": "\t", ".dat": " "}
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Style:
             raise ArhError(f"{path} would hold a basket a line, unlike the source. Use another suffix, such as .csv.")
         if not (wanted.is_text and self.is_text):
             return wanted
-        changes = wanted.suffix in DELIMITERS and (self.kind == "lines" or ".tsv" in (wanted.suffix, self.suffix))
+        changes = wanted.suffix in _USUAL_DELIMITER and (self.kind == "lines" or ".tsv" in (wanted.suffix, self.suffix))
         return replace(self, suffix=wanted.suffix, delimiter=wanted.delimiter if changes else self.delimiter)
 
 
@@ -65,7 +65,7 @@ def style_of(path: Path) -> Style:
     if suffix in _PACKED:
         raise ArhError(f"{path} is a {suffix} file. Use plain CSV, TSV, Parquet, JSON or DuckDB.")
     kind = _KINDS.get(suffix, "delimited")
-    return Style(kind, suffix, delimiter=DELIMITERS.get(suffix, ","), array=suffix == ".json")
+    return Style(kind, suffix, delimiter=_USUAL_DELIMITER.get(suffix, ","), array=suffix == ".json")
 
 
 def exact_path(path: Path) -> str:

@@ -1,4 +1,4 @@
-"""Text files: their encoding, their first lines, and their fields as written."""
+"""Text files: their encoding, their first lines, their fields as written, and their way in and out of DuckDB."""
 
 import codecs
 import re
@@ -7,7 +7,14 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
+import duckdb
+
+from arh_duckdb.engine.database import Database
+from arh_duckdb.engine.sql import literal
+from arh_duckdb.engine.table import Table
 from arh_duckdb.errors import ArhError
+from arh_duckdb.files.style import Style
+from arh_duckdb.quoting import QUOTED
 from arh_duckdb.settings import FileReading
 
 _HEAD_LINES = 1000
@@ -35,9 +42,9 @@ class Text:
                 encoding, head[0] = "utf-8-sig", head[0][1:]
             readable = path
             if encoding != "utf-8":
-                recode(path, encoding, readable := scratch / f"utf8-{path.name}", "utf-8")
+                _recode(path, encoding, readable := scratch / f"utf8-{path.name}", "utf-8")
         except UnicodeError:
-            raise wrong_encoding(path.name, encoding) from None
+            raise _wrong_encoding(path.name, encoding) from None
         except LookupError:
             raise ArhError(f"There is no encoding {encoding!r}. Use a name such as utf-8, cp1252 or utf-16.") from None
         if not any(map(str.strip, head[settings.skip :])):
@@ -55,15 +62,40 @@ class Text:
     def newline(self) -> str:
         return "\r\n" if self.head and self.head[0].endswith("\r\n") else "\n"
 
+    def snapshot(self, db: Database, reader: str) -> Table:
+        """What `reader`, a call of `read_csv` on this file, gives."""
+        try:
+            return replace(Table.snapshot(db, self.label, reader), from_text=True)
+        except duckdb.InvalidInputException as error:
+            if "Invalid unicode" in str(error):
+                raise _wrong_encoding(self.label) from None
+            cause = re.split(r"\n\s*Possible", str(error))[0].removeprefix("Invalid Input Error: ").replace("\n", " ")
+            raise ArhError(
+                f"Cannot read {self.label}: {cause[:500].strip()} Mend that line, or check the delimiter."
+            ) from None
 
-def wrong_encoding(label: str, encoding: str = "utf-8") -> ArhError:
+
+def write_lines(db: Database, query: str, style: Style, path: Path) -> None:
+    """The values of a query's one column, as they are."""
+    write_csv(db, query, "QUOTE '', ESCAPE ''", style, path)
+
+
+def write_csv(db: Database, query: str, options: str, style: Style, path: Path, first: str = "") -> None:
+    """`options` are those of COPY, and the text `first` comes before the rows."""
+    body = path.with_name(f"body-{path.name}")
+    options += f", FORMAT csv, HEADER false, NEW_LINE {literal(style.newline)}"
+    db.run(f"COPY ({query}) TO {literal(str(body))} ({options})")
+    _recode(body, "utf-8", path, style.encoding, first)
+
+
+def _wrong_encoding(label: str, encoding: str = "utf-8") -> ArhError:
     return ArhError(
         f"{label} is not plain text in {encoding}. Give its encoding, such as cp1252 for a CSV from Windows "
         "or utf-16 for Excel's Unicode text."
     )
 
 
-def recode(source: Path, encoding: str, target: Path, target_encoding: str, first: str = "") -> None:
+def _recode(source: Path, encoding: str, target: Path, target_encoding: str, first: str = "") -> None:
     with (
         source.open(encoding=encoding, newline="") as old,
         target.open("w", encoding=target_encoding, newline="") as new,
@@ -75,18 +107,18 @@ def recode(source: Path, encoding: str, target: Path, target_encoding: str, firs
 def split_records(lines: list[str], delimiter: str) -> list[tuple[int, list[str]]]:
     """Each record that is not blank: the number of lines before it, and its fields with their quotes."""
     gap = re.escape(delimiter)
-    field = re.compile(rf'( ?"(?:[^"]|"")*" *|[^{gap}\r\n]*)({gap}|\r\n|\r|\n|\Z)')
+    field = re.compile(rf"( ?{QUOTED} *|[^{gap}\r\n]*)({gap}|\r\n|\r|\n|\Z)")
     text, records, fields, line, start = "".join(lines), [], [], 0, 0
     for match in field.finditer(text):
         fields.append(match[1])
         if match[2] != delimiter:
-            if any(unquoted(value) for value in fields):
+            if any(field_value(value) for value in fields):
                 records.append((line, fields))
             line += len(re.findall(r"\r\n|\r|\n", text[start : match.end()]))
             fields, start = [], match.end()
     return records[:-1] if len(lines) >= _HEAD_LINES and len(records) > 1 else records  # the last may be cut short
 
 
-def unquoted(field: str) -> str:
+def field_value(field: str) -> str:
     field = field.strip()
     return field[1:-1].replace('""', '"').strip() if len(field) > 1 and field[0] == field[-1] == '"' else field

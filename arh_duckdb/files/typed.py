@@ -10,15 +10,16 @@ from arh_duckdb.engine.sql import commas, literal, quote, step
 from arh_duckdb.engine.table import Column, Table
 from arh_duckdb.files.style import Style, exact_path
 from arh_duckdb.files.text import Text
+from arh_duckdb.quoting import QUOTED
 
-_TEXT_IN_JSON = r'"(?:[^"]|"")*"|\b(?:TIMESTAMP WITH TIME ZONE|TIMESTAMP|DATE|TIME|UUID)\b(?=$|[,)\[])'
-_ENUM = r""""(?:[^"]|"")*"|\bENUM\((?:'(?:[^']|'')*'(?:, )?)*\)"""
+_TEXT_IN_JSON = r"\b(?:TIMESTAMP WITH TIME ZONE|TIMESTAMP|DATE|TIME|UUID)\b(?=$|[,)\[])"
+_ENUM = r"\bENUM\((?:'(?:[^']|'')*'(?:, )?)*\)"
 _DECIMAL = r"-?(0|[1-9]\d{0,9})(\.\d{1,5})?"
 
 
 def _as_text(pattern: str, type_: str) -> str:
     """`type_` with VARCHAR wherever the pattern matches other than a quoted name."""
-    return re.sub(pattern, lambda match: match[0] if match[0].startswith('"') else "VARCHAR", type_)
+    return re.sub(f"{QUOTED}|{pattern}", lambda match: match[0] if match[0].startswith('"') else "VARCHAR", type_)
 
 
 def read_parquet(db: Database, path: Path) -> Table:

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from arh_duckdb.engine.database import Database
+from arh_duckdb.engine.rule_tables import sides_as_text
 from arh_duckdb.engine.sql import literal, step
 from arh_duckdb.files.safety import staged
 from arh_duckdb.progress import report
-from arh_duckdb.rules import NEEDS_QUOTES, format_side
+from arh_duckdb.rules import format_side
 from arh_duckdb.sanitize.audit import SENSITIVE, Run
-from arh_duckdb.settings import FileReading, Hiding
+from arh_duckdb.settings import FileReading, Hiding, flag_for
 
 MAX_LISTED = 200_000
 _TOP_ITEMS = 15
@@ -24,7 +25,7 @@ def write_report(db: Database, run: Run, path: Path, output: str, file: FileRead
     import jinja2
 
     report("Writing the report")
-    lhs, rhs = (step("side_text", side=side, needs_quotes=literal(NEEDS_QUOTES)) for side in ("lhs", "rhs"))
+    lhs, rhs = sides_as_text()
     rules = step("report_rules", lhs=lhs, rhs=rhs, side_effects=run.rows("side_effects"))
     others = db.rows(f"FROM ({rules}) WHERE NOT ({SENSITIVE}) LIMIT {MAX_LISTED}")
     settings = run.verifying
@@ -78,11 +79,10 @@ def _call(run: Run) -> str:
 
 def _command(run: Run, output: str, file: FileReading) -> str:
     def flag(name: str, value: Any) -> str:
-        name = name.replace("_", "-")
         if isinstance(value, bool):
-            return f"--{name}" if value else f"--no-{name}"
+            return flag_for(name if value else f"no_{name}")
         text = format_side(value) if isinstance(value, list | tuple) else value
-        return f"--{name} {shlex.quote(json.dumps(text) if isinstance(text, dict) else str(text))}"
+        return f"{flag_for(name)} {shlex.quote(json.dumps(text) if isinstance(text, dict) else str(text))}"
 
     reading = {f.name: getattr(file, f.name) for f in dataclasses.fields(file) if getattr(file, f.name) != f.default}
     arguments = {name: value for name, value in _arguments(run).items() if name not in ("append", "on_changed")}

@@ -49,6 +49,7 @@ def test_hide_in_a_database_then_verify(arh, database):
         ("hide shop.duckdb --table sales --rules secrets --options effort", "KEY=VALUE"),
         ("hide shop.duckdb --table sales --rules secrets -o out.xlsx", "Use plain CSV"),
         ("hide shop.duckdb --table sales --rules secrets -o out.dat", "a basket a line"),
+        ("demo --save shop.dat", "a basket a line"),
         ("sql shop.duckdb -c 'FROM nothing'", "does not exist"),
         ("hdie", "Did you mean 'hide'"),
     ],
@@ -83,6 +84,12 @@ def test_sql_from_an_argument_a_file_and_a_pipe(arh, database):
     assert arh("sql shop.duckdb -f job.sql --json") == [{"runs": 1}]
     assert "42" in arh("sql", stdin="SELECT 6 * 7")
     assert arh("sql -c 'CREATE TABLE t AS SELECT 1'") == ""
+
+
+def test_piped_tables_have_every_column_and_no_padding(arh, database):
+    compare = "FROM compare_algorithms('sales', 'secrets', algorithms := ['naive', 'drh'])"
+    assert "ghost_rules" in arh("sql shop.duckdb", stdin=compare)
+    assert " \n" not in arh("algorithms") + arh("verify shop.duckdb --table sales --rules secrets", status=1)
 
 
 def in_terminal(arguments, typed=""):

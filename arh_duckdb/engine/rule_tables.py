@@ -1,0 +1,34 @@
+"""Tables that have a rule in each row: reading them, ordering them, and their sides as text."""
+
+import json
+
+from arh_duckdb.engine.catalog import Catalog
+from arh_duckdb.engine.database import Database
+from arh_duckdb.engine.sql import literal, step
+from arh_duckdb.rules import NEEDS_QUOTES, RuleSet
+
+MOST_CONFIDENT_FIRST = "ORDER BY confidence DESC, count DESC, lhs ASC, rhs ASC"
+
+
+def as_json(query: str) -> str:
+    """A query whose one value is what `from_json` takes."""
+    return step("rules_table", source=query)
+
+
+def from_json(rows: str, table: str | None = None) -> RuleSet:
+    return RuleSet.from_records(json.loads(rows), table)
+
+
+def read(db: Database, query: str, table: str | None = None) -> RuleSet:
+    """The rules in a query's rows. `table` names the one that it reads."""
+    return from_json(db.value(as_json(query)), table)
+
+
+def read_stored(db: Database, table: str) -> RuleSet:
+    return read(db, f"FROM {Catalog(db).require(table).sql}", table)
+
+
+def sides_as_text() -> tuple[str, str]:
+    """SQL for the columns `lhs` and `rhs` as `format_side` writes them."""
+    lhs, rhs = (step("side_text", side=side, needs_quotes=literal(NEEDS_QUOTES)) for side in ("lhs", "rhs"))
+    return lhs, rhs

@@ -6,7 +6,7 @@ from arh_duckdb.cli import display, options
 from arh_duckdb.cli.terminal import command, working
 from arh_duckdb.engine.catalog import Catalog
 from arh_duckdb.files.export import export
-from arh_duckdb.files.safety import check_output
+from arh_duckdb.files.safety import check_output, spare_files
 from arh_duckdb.files.source import connect
 from arh_duckdb.files.style import Style
 from arh_duckdb.sanitize.audit import require_run
@@ -27,7 +27,8 @@ def main(database: Path, table: str, output: Path, replace: bool, unchecked: boo
     """
     check_output(output, [database], replace=replace)
     with working(), connect(database, read_only=True) as db:
-        copy = Source.stored(db, table).table
+        with spare_files(db, [output]):
+            copy = Source.stored(db, table).table
         run = None if unchecked else require_run(Catalog(db), table)
         export(db, copy, run, output, Style("duckdb"), overwrite=replace)
         rows = db.value(f"SELECT count(*) FROM {copy.sql}")

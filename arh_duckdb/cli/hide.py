@@ -8,8 +8,9 @@ from arh_duckdb.cli import display, options
 from arh_duckdb.cli.terminal import command, working
 from arh_duckdb.engine.catalog import Catalog
 from arh_duckdb.errors import ArhError
+from arh_duckdb.faces.inputs import spare_tables
 from arh_duckdb.files.hide import hide_to_file
-from arh_duckdb.files.safety import check_output
+from arh_duckdb.files.safety import check_output, spare_files
 from arh_duckdb.files.source import is_database, open_file
 from arh_duckdb.files.style import is_file_name
 from arh_duckdb.report.page import write_report
@@ -35,13 +36,15 @@ def main(source: Path, report: Path | None, as_json: bool, **values: Any) -> Non
         check_output(path, inputs, replace=settings.replace)
     if report:
         check_output(report, [*inputs, path], replace=True)
-    reading = options.take(FileReading, values)
-    with working(), open_file(source, reading, settings, read_only=bool(path)) as file:
+    reading, outputs = options.take(FileReading, values), [path, report]
+    with working(), open_file(source, reading, settings, read_only=bool(path), outputs=outputs) as file:
         db = file.source.db
-        rules = options.given_rules(db, values)
+        with spare_files(db, outputs):
+            rules = options.given_rules(db, values)
         if path:
             summary, run = hide_to_file(file, rules, settings, path)
         else:
+            spare_tables(file.source, settings, options.rules_tables(values))
             summary = hide_rules(file.source, rules, settings)
             run = require_run(Catalog(db), str(summary.output))
         if report:

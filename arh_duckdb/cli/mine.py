@@ -26,7 +26,7 @@ def main(source: Path, output: Path | None, show: int, as_json: bool, **values: 
     settings.thresholds()
     if output:
         check_output(output, [source], replace=True)
-    with open_file(source, options.take(FileReading, values), settings) as file:
+    with open_file(source, options.take(FileReading, values), settings, outputs=[output]) as file:
         with working():
             db, items = file.source.db, file.source.items(settings)
             rules = mine_rules(items, settings)

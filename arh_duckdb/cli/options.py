@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import click
 
 from arh_duckdb.engine import rule_tables
+from arh_duckdb.engine.catalog import Catalog
 from arh_duckdb.engine.database import Database
 from arh_duckdb.errors import ArhError
 from arh_duckdb.files.rules_file import read_rules
@@ -86,7 +87,15 @@ def rules(command: Command) -> Command:
 
 
 def rules_files(values: dict[str, Any]) -> list[Path]:
-    return [Path(name) for name in values["rules"] if Path(name).exists() or is_file_name(name)]
+    return [Path(name) for name in values["rules"] if _is_file(name)]
+
+
+def rules_tables(values: dict[str, Any]) -> list[str]:
+    return [name for name in values["rules"] if not _is_file(name)]
+
+
+def _is_file(name: str) -> bool:
+    return Path(name).is_file() or is_file_name(name)
 
 
 def given_rules(db: Database, values: dict[str, Any]) -> RuleSet:
@@ -94,7 +103,7 @@ def given_rules(db: Database, values: dict[str, Any]) -> RuleSet:
         raise ArhError("Give the rules, with --rule 'a, b => c' or --rules FILE.")
     found = RuleSet.from_texts(values["rule"])
     for name in values["rules"]:
-        if Path(name) in rules_files(values):
+        if _is_file(name) or not Catalog(db).objects:
             found += read_rules(Path(name))
         else:
             found += rule_tables.read_stored(db, name)

@@ -22,7 +22,7 @@ def main(source: Path, output: Path | None, as_json: bool, **values: Any) -> Non
     settings = options.take(Suggesting, values)
     if output:
         check_output(output, [source], replace=True)
-    with working(), open_file(source, options.take(FileReading, values), settings) as file:
+    with working(), open_file(source, options.take(FileReading, values), settings, outputs=[output]) as file:
         rules = suggest_rules(file.source.items(settings), settings)
         if output:
             write_rules(file.source.db, rules, output)

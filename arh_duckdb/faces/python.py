@@ -18,6 +18,7 @@ from arh_duckdb.errors import ArhError
 from arh_duckdb.faces import functions
 from arh_duckdb.faces.arguments import on_rules, on_table
 from arh_duckdb.faces.functions import Call, Function
+from arh_duckdb.faces.inputs import spare_tables, tables_under
 from arh_duckdb.faces.macros import register as register
 from arh_duckdb.rules import RuleSet
 from arh_duckdb.sanitize.copy import Copy
@@ -39,7 +40,10 @@ def hide_rules(con: Con, table: TableLike, rules: RulesLike, settings: Hiding) -
 
     It commits on its own, so it refuses TEMP and uncommitted tables.
     """
-    return Summary(**_call(functions.HIDE_RULES, con, table, rules, settings).to_pylist()[0])
+    with _opened(functions.HIDE_RULES, con, table, rules, settings) as call:
+        if settings.replace or settings.append:
+            spare_tables(call.source, settings, tables_under(call.source.db, table, rules))
+        return Summary(**functions.HIDE_RULES.run(call).to_pylist()[0])
 
 
 @on_rules(Sanitizing)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from arh_duckdb.engine.database import Database
 from arh_duckdb.errors import ArhError
 from arh_duckdb.files.scratch import opened, scratch_folder
 from arh_duckdb.progress import PUBLISHING, report
@@ -27,6 +28,20 @@ def check_output(path: Path, others: Iterable[Path | None], *, replace: bool, fo
         raise ArhError(f"{path} is a folder. Give the name of a file.")
     if path.exists() and not replace:
         raise _exists(path)
+
+
+@contextmanager
+def spare_files(db: Database, outputs: Iterable[Path | None]) -> Iterator[None]:
+    """Refuse an output that DuckDB reads in this block, as it does for a view over a file."""
+    if not (existing := [path for path in outputs if path and path.exists()]):
+        yield
+        return
+    db.run("CALL enable_logging('FileSystem', storage = 'memory')")
+    yield
+    db.run("CALL disable_logging()")
+    read = [Path(path) for (path,) in db.rows("SELECT DISTINCT path FROM duckdb_logs_parsed('FileSystem')")]
+    for path in existing:
+        check_output(path, read, replace=True)
 
 
 def _exists(path: Path) -> Taken:

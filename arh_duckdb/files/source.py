@@ -1,6 +1,6 @@
 """Opens any source file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,10 +13,12 @@ from arh_duckdb.engine.sql import quote
 from arh_duckdb.engine.table import Table
 from arh_duckdb.errors import ArhError
 from arh_duckdb.files import delimited, lines, typed
+from arh_duckdb.files.safety import spare_files
 from arh_duckdb.files.scratch import scratch_folder
 from arh_duckdb.files.style import Style, style_of
 from arh_duckdb.files.text import Text
 from arh_duckdb.progress import report
+from arh_duckdb.sanitize import audit
 from arh_duckdb.sanitize.source import Source
 from arh_duckdb.settings import FileReading, Reading
 
@@ -44,17 +46,22 @@ def connect(path: Path | None = None, *, read_only: bool = False) -> Iterator[Da
             if not is_database(path):
                 raise ArhError(f"{path} is not a DuckDB file.")
             before = Catalog(db).native
-            db.attach(path, read_only=read_only)
+            is_taken = path.name.lower().lstrip(".").partition(".")[0] in before  # DuckDB names it after its file
+            db.attach(path, "memory_db" if is_taken else None, read_only=read_only)
             db.run(f"USE {quote(*Catalog(db).native - before)}")
         yield db
 
 
 @contextmanager
-def open_file(path: Path, file: FileReading, reading: Reading, *, read_only: bool = True) -> Iterator[OpenFile]:
-    """The source, in a transaction on a connection of its own."""
+def open_file(
+    path: Path, file: FileReading, reading: Reading, *, read_only: bool = True, outputs: Iterable[Path | None] = ()
+) -> Iterator[OpenFile]:
+    """The source, in a transaction on a connection of its own. It must not be a view over one of `outputs`."""
     if is_database(path):
         with connect(path, read_only=read_only) as db, db.transaction():
-            yield OpenFile(Source.stored(db, file.table or _only_table(db, path)), Style("duckdb"))
+            with spare_files(db, outputs):
+                source = Source.stored(db, file.table or _only_table(db, path))
+            yield OpenFile(source, Style("duckdb"))
         return
     if file.table:
         raise ArhError(f"table is for DuckDB files, and {path} is not one. Leave it out.")
@@ -66,7 +73,7 @@ def open_file(path: Path, file: FileReading, reading: Reading, *, read_only: boo
 
 def _only_table(db: Database, path: Path) -> str:
     catalog = Catalog(db)
-    labels = [catalog.label(name) for name, _ in catalog.objects.values() if name.schema != "arh_audit"]
+    labels = [catalog.label(name) for name, _ in catalog.objects.values() if name.schema != audit.SCHEMA]
     if len(labels) != 1:
         raise ArhError(f"Give --table, the table to read from {path}. It has: {', '.join(labels) or 'none'}.")
     return labels[0]

@@ -41,6 +41,28 @@ def test_frames_work_as_rules(shop, frame):
     assert not oracle.visible(tables.load(shop), oracle.rule("a => b"), 0.1, 0.5)
 
 
+@pytest.mark.parametrize("how", ["replace", "append"])
+@pytest.mark.parametrize(
+    ("source", "output"),
+    [("FROM sales", "sales"), ("FROM recent WHERE tid > 1", "SALES"), ("FROM sales", '"my secrets"')],
+)
+def test_what_a_relation_reads_is_never_replaced(shop, source, output, how):
+    shop.execute("""CREATE TEMP VIEW recent AS FROM sales; CREATE TABLE "my secrets" AS SELECT 'a => b' AS rule""")
+    with pytest.raises(ArhError, match="never replaced"):
+        hide_rules(shop, shop.sql(source), shop.sql('FROM "my secrets"'), output=output, **{how: True}, **AT)
+    assert tables.load(shop, "sales") == tables.random_baskets(1)
+
+
+@pytest.mark.parametrize(
+    "relation", [lambda con, rows: rows, lambda con, rows: con.from_arrow(rows.to_arrow_table().to_reader())]
+)
+def test_a_relations_earlier_copy_can_be_replaced(shop, relation):
+    for rule in "a => b", "c => a":
+        summary = hide_rules(shop, relation(shop, shop.table("sales")), rule, "naive", replace=True, **AT)
+        assert summary.baskets == 200
+        assert not oracle.visible(tables.load(shop, summary.output), oracle.rule(rule), 0.1, 0.5)
+
+
 def test_rules_as_mlxtend_gives_them(shop):
     rules = pandas.DataFrame({"antecedents": [frozenset("ac")], "consequents": [frozenset("b")]})
     assert arh_duckdb.verify_rules(shop, "sales", rules, **AT).fetchall()[0][:2] == (["a", "c"], ["b"])

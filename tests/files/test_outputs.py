@@ -104,6 +104,41 @@ def test_an_output_never_overwrites_an_input(arh, output):
     assert (Path("in.csv").read_text(), Path("rules.txt").read_text()) == (long_text(), "a => b")
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"hide shop.duckdb --table sales {HIDE} --replace -o in.csv",
+        f"hide shop.duckdb --table sales {HIDE} -o out.csv --report in.csv",
+        f"hide shop.duckdb --table sales --rules secrets {AT} --replace -o rules.parquet",
+        f"hide shop.duckdb --table sales --rules secrets --rules more {AT} --replace -o more",
+        f"mine shop.duckdb --table sales {AT} -o in.csv",
+        f"suggest shop.duckdb --table sales {AT} -o in.csv",
+        "export shop.duckdb --table sales --unchecked --replace -o in.csv",
+    ],
+)
+def test_an_output_never_overwrites_what_a_view_or_further_rules_read(arh, line):
+    Path("in.csv").write_text(long_text())
+    with duckdb.connect("shop.duckdb") as con:
+        con.execute("""CREATE VIEW sales AS SELECT tid, item FROM 'i*.csv';
+            CREATE TABLE more AS SELECT 'c => a' AS rule;
+            COPY more TO 'rules.parquet'; CREATE VIEW secrets AS FROM 'rules.parquet'""")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert "Choose another output" in arh(line, status=2)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize("name", ["memory", "Memory.2026", "temp", "system", "main"])
+def test_a_database_may_have_a_name_that_duckdb_uses(arh, name):
+    with duckdb.connect("shop.duckdb") as con:
+        tables.store(con, BASKETS)
+    Path("shop.duckdb").rename(f"{name}.duckdb")
+    Path("out.csv").write_text("earlier")
+    for output in "out.csv", "copy":
+        assert arh(f"hide {name}.duckdb {HIDE} -o {output} --replace --json")["items_removed"] == 39
+    assert arh(f"export {name}.duckdb --table copy -o again.csv --json")["recounted"]
+    assert Path("again.csv").read_text() == Path("out.csv").read_text()
+
+
 def test_an_earlier_file_stays_whole_until_the_new_one_is_recounted(arh, monkeypatch):
     Path("in.csv").write_text(long_text())
     Path("out.csv").write_text("earlier")

@@ -60,3 +60,14 @@ def test_a_bad_rules_file_names_its_cause(arh, name, text, cause):
     Path(name).write_text(text)
     support = "" if "min_support" in text else "--min-support .1"
     assert cause in arh(f"verify sales.dat --rules {name} {support} --min-confidence .1", status=2)
+
+
+def test_a_name_without_a_suffix_is_a_table_only_in_a_database(arh):
+    at = "--rules secrets --min-support .1 --min-confidence .1"
+    Path("sales.dat").write_text("a b c\n")
+    assert "no file secrets" in arh(f"verify sales.dat {at}", status=2)
+    Path("secrets").mkdir()
+    with duckdb.connect("shop.duckdb") as con:
+        tables.store(con, ["abc"])
+        con.execute("CREATE TABLE secrets AS SELECT 'a => b' AS rule")
+    assert "VISIBLE" in arh(f"verify shop.duckdb --table sales {at}", status=1)

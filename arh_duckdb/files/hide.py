@@ -1,17 +1,24 @@
-"""`hide_rules` from a file to a file. The copy and its audit pass through a database in memory."""
+"""`hide_rules` from a file to a file. The copy and its audit pass through memory, and the file is recounted."""
 
 import time
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
+import numpy as np
+
+from arh_duckdb.arrays import distinct
 from arh_duckdb.engine.catalog import Catalog, Name
-from arh_duckdb.engine.table import Table
 from arh_duckdb.errors import ArhError
-from arh_duckdb.files.export import export
+from arh_duckdb.files.export import Draft
+from arh_duckdb.files.safety import staged
 from arh_duckdb.files.source import OpenFile
+from arh_duckdb.mining.baskets import ItemIndex
 from arh_duckdb.rules import RuleSet
 from arh_duckdb.sanitize.audit import Run, require_run
-from arh_duckdb.sanitize.publish import hide_rules
+from arh_duckdb.sanitize.copy import Copy
+from arh_duckdb.sanitize.counting import Supports
+from arh_duckdb.sanitize.destination import Destination, Oversight
+from arh_duckdb.sanitize.record import Record
 from arh_duckdb.settings import Hiding
 from arh_duckdb.summary import Summary
 
@@ -30,8 +37,42 @@ def hide_to_file(file: OpenFile, rules: RuleSet, settings: Hiding, path: Path) -
         )
     file.style.for_output(path)  # refuse a format that does not fit before the work, not after
     db.run("USE memory")
-    copy = Name("memory", "main", copy_name(file))
-    summary = hide_rules(file.source, rules, replace(settings, output=copy.sql))
-    run = require_run(Catalog(db), copy.sql)
-    export(db, Table.of(db, path.name, copy.sql), run, path, file.style, overwrite=settings.replace)
-    return replace(summary, output=str(path), side_effects=None, seconds=time.perf_counter() - started), run
+    name = Name("memory", "main", copy_name(file))
+    origin = file.source.name or name.beside(file.source.table.label)
+    destination = Destination.choose(Catalog(db), origin, replace(settings, output=name.sql), Oversight())
+    copy = Copy.plan(file.source, rules, settings)
+    db.run(f"CREATE TABLE {name.sql} AS {copy.table.query}")
+    db.cursor.commit()  # a transaction writes to one database, and the file may be another
+    as_read = Hiding.of(asdict(settings) | copy.study.items.layout.arguments)
+    with staged(path, replace=settings.replace) as place:
+        draft = Draft.write(db, destination.read(name), file.style, as_read, name.table, place)
+        record = Record.of(copy, _recount(copy, draft))
+        destination.write_audit(db, record, copy.outcome.summary)
+        destination.write_view(db, record)
+    summary = replace(copy.outcome.summary, output=str(path), side_effects=None, seconds=time.perf_counter() - started)
+    return summary, require_run(Catalog(db), name.sql)
+
+
+def _recount(copy: Copy, draft: Draft) -> Supports:
+    """The file's counts. Only if they are not the plan's is the table counted too, to tell which is at fault."""
+    supports = draft.recount(copy.study.rules)
+    as_planned = supports == _planned(copy) and not supports.visible(copy.study.target)
+    if not as_planned and supports != copy.recount(draft.table):
+        raise draft.misread()
+    return supports
+
+
+def _planned(copy: Copy) -> Supports:
+    """The source's counts, less what the edited baskets held and plus what they hold now."""
+    study, edits = copy.study, copy.outcome.plan.edits
+    touched = distinct(edits.basket)
+    old, sensitive = study.baskets.take(touched), np.isin(np.arange(study.items.size), list(study.codes.values()))
+    before, after = ItemIndex(old, sensitive), ItemIndex(old.edited(edits.within(touched)), sensitive)
+
+    def count(names: tuple[str, ...]) -> int:
+        if not study.codes.keys() >= set(names):
+            return 0
+        codes = [study.codes[name] for name in names]
+        return study.scene.count(codes) - before.count(codes) + after.count(codes)
+
+    return Supports(study.size, {rule: (count(rule.items), count(rule.lhs)) for rule in study.rules})

@@ -8,6 +8,7 @@ import pytest
 
 from arh_duckdb import hide_rules, progress
 from arh_duckdb.files import delimited
+from arh_duckdb.planning import planner
 from tests import oracle, tables
 
 AT = "--min-support 0.1 --min-confidence 0.5"
@@ -150,13 +151,36 @@ def test_an_earlier_file_stays_whole_until_the_new_one_is_recounted(arh, monkeyp
 
     with progress.listening(interrupt):
         arh(f"hide in.csv {HIDE} -o out.csv --replace", status=130)
-    monkeypatch.setattr(delimited, "write", lambda db, table, style, path: path.write_text(long_text()))
-    assert "is visible" in arh(f"hide in.csv {HIDE} -o out.csv --replace", status=1)
-    monkeypatch.setattr(
-        delimited, "write", lambda db, table, style, path: path.write_text(long_text().replace(",b,", ",?,"))
-    )
-    assert "would not read back" in arh(f"hide in.csv {HIDE} -o out.csv --replace", status=1)
+    for faulty in long_text(), long_text().replace(",b,", ",?,"):
+        monkeypatch.setattr(delimited, "write", lambda db, table, style, path, text=faulty: path.write_text(text))
+        assert "would not read back" in arh(f"hide in.csv {HIDE} -o out.csv --replace", status=1)
     assert Path("out.csv").read_text() == "earlier" and sorted(os.listdir()) == ["in.csv", "out.csv"]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_the_files_recount_stops_a_faulty_plan(arh, monkeypatch, suffix):
+    Path("in.csv").write_text(long_text())
+    monkeypatch.setattr(planner, "solve", lambda problem, algorithm: 0)
+    assert "'a => b' still visible" in arh(f"hide in.csv {HIDE} -o out.{suffix}", status=1)
+    assert os.listdir() == ["in.csv"]
+
+
+@pytest.mark.parametrize(
+    "flags", ["", "--algorithm verykios_1a", "--rule 'h => g' --rule 'a => z' --missing-ok", "--min-confidence 1"]
+)
+def test_a_file_that_is_as_planned_is_recounted_once(arh, flags):
+    Path("in.dat").write_text("".join(" ".join(sorted(b)) + "\n" for b in BASKETS) + "c d\n" * 200)
+    steps = []
+    with progress.listening(steps.append):
+        arh(f"hide in.dat {HIDE} {flags} -o out.dat")
+    assert steps.count("Counting rules") == 1 and steps.index("Counting rules") > steps.index("Reading out.dat")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "json"])
+def test_a_table_without_rows_is_written(arh, suffix):
+    Path("in.csv").write_text("tid,item\n")
+    assert arh(f"hide in.csv {HIDE} --layout long --missing-ok -o out.{suffix} --json")["baskets"] == 0
+    assert Path(f"out.{suffix}").exists()
 
 
 @pytest.fixture
@@ -199,3 +223,9 @@ def test_export_refuses_what_is_not_sanitized(arh, sanitized_shop):
     assert "is visible" in arh("export shop.duckdb --table sales_sanitized -o out.csv", status=1)
     assert os.listdir() == ["shop.duckdb"]
     assert arh("export shop.duckdb --table sales -o out.csv --unchecked --json")["rows"] == 40
+
+
+@pytest.mark.parametrize("deleted", ["tid = 19", "true"])
+def test_export_takes_a_copy_that_has_lost_rows(arh, sanitized_shop, deleted):
+    arh(f"sql shop.duckdb -c 'DELETE FROM sales_sanitized WHERE {deleted}'")
+    assert arh("export shop.duckdb --table sales_sanitized -o out.json --json")["recounted"]

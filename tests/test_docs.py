@@ -11,10 +11,11 @@ import duckdb
 import pytest
 
 from arh_duckdb import Summary, cli, settings
+from arh_duckdb.algorithms.registry import algorithms
 from arh_duckdb.faces.functions import FUNCTIONS
 from tests import oracle, shared, tables
+from tests.manual import ROOT, blocks
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 RUNNERS = {"sh": "sh -e", "sql": "arh sql", "python": "python -"}
 
@@ -27,15 +28,32 @@ def run(command, folder, script="", **variables):
     return done.stdout
 
 
-def blocks(page):
-    return re.findall(r"```(sh|sql|python)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/reference.md", "docs/files.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/reference.md", "docs/files.md", "docs/optimize.md"])
 def test_a_pages_examples_run(page, tmp_path):
     assert blocks(page)
     for language, script in blocks(page):
         run(RUNNERS[language], tmp_path, script)
+
+
+def test_the_algorithms_page_runs_and_its_new_algorithm_hides(tmp_path):
+    examples = dict(blocks("docs/algorithms.md"))
+    run("sh -e", tmp_path, examples["sh"])
+    assert "algorithm  bse_qp_icoa" in run("arh sql", tmp_path, examples["sql"])
+    hide = "hide shop.csv --rule diapers=>beer --min-support 2% --min-confidence 40% --algorithm longest_first -o o.csv"
+    output = run("python -", tmp_path, f"{examples['python']}\nfrom arh_duckdb.cli import main\nmain({hide.split()})")
+    assert "Hid 1 rule with longest_first" in output
+
+
+def test_the_manual_has_every_algorithm_and_the_defaults_of_its_options():
+    pages = "".join((ROOT / "docs" / name).read_text() for name in ("algorithms.md", "optimize.md"))
+    rows = re.findall(r"(?m)^\| (`.*`) \|(?: .* \|)?? ([\d., ]+) \|", pages)
+    listed = {
+        (key.strip("`"), float(default))
+        for keys, defaults in rows
+        for key, default in zip(keys.split(", "), defaults.split(", "), strict=False)
+    }
+    for name, algorithm in algorithms().items():
+        assert f"`{name}`" in pages and set(algorithm.defaults.items()) <= listed
 
 
 @pytest.mark.parametrize("script", [script for _, script in blocks("docs/public-data.md")], ids=range(7))
@@ -70,6 +88,13 @@ def test_the_reference_names_every_function_argument_column_and_command():
     wanted += [f"`{function.name}(" for function in FUNCTIONS] + [f"`arh {command}" for command in cli.COMMANDS]
     assert [name for name in wanted if name not in reference] == []
     assert [field.name for field in dataclasses.fields(settings.FileReading) if f"--{field.name}" not in files] == []
+
+
+@pytest.mark.parametrize("name", cli.COMMANDS)
+def test_the_manual_names_every_flag(name):
+    manual = "".join(page.read_text() for page in PAGES)
+    for flag in cli.main.get_command(None, name).params:
+        assert any(word in manual for word in (*flag.opts, f"`{flag.name}`")), flag.name
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,4 +1,4 @@
-"""A sample of the real cases. `benchmarks.algorithms` runs them all."""
+"""The real cases: all for the affinity algorithms, and a sample for the others. `benchmarks.algorithms` runs all."""
 
 import json
 from itertools import cycle, pairwise
@@ -9,8 +9,9 @@ from click.testing import CliRunner
 from arh_duckdb.algorithms.registry import algorithms
 from benchmarks.algorithms import main
 from tests import shared
-from tests.test_cases import AFFINITY, check, connect
+from tests.algorithms.cases import check, connect
 
+AFFINITY = ["min_affinity_dsr", "max_affinity_dsr", "min_affinity_dsl", "max_affinity_dsl", "affinity_hybrid"]
 RANKINGS = [name for name, algorithm in algorithms().items() if not algorithm.options and name not in AFFINITY]
 
 
@@ -21,6 +22,13 @@ def audited(case_id, algorithm):
     [(repair_edits, notes)] = connect(shared.case(case_id)["data"]).sql(latest).fetchall()
     assert repair_edits <= 0.05 * summary["items_removed"]
     return summary, json.loads(notes)
+
+
+@pytest.mark.parametrize("margin", [0, None])
+@pytest.mark.parametrize("algorithm", AFFINITY)
+@pytest.mark.parametrize("case_id", shared.CASE_IDS)
+def test_the_judge_agrees_with_an_affinity_algorithm(case_id, algorithm, margin):
+    check(case_id, algorithm, margin)
 
 
 @pytest.mark.parametrize(("algorithm", "case_id"), list(zip(RANKINGS, cycle(["groceries-7", "groceries-20"]))))

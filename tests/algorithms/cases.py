@@ -8,8 +8,6 @@ import pytest
 import arh_duckdb
 from tests import oracle, shared, tables
 
-AFFINITY = ["min_affinity_dsr", "max_affinity_dsr", "min_affinity_dsl", "max_affinity_dsl", "affinity_hybrid"]
-
 
 @lru_cache(maxsize=1)
 def connect(data):
@@ -33,10 +31,3 @@ def check(case_id, algorithm, margin):
     if margin is None:
         assert not any(oracle.visible(after, secret, *thresholds, margin=0.1) for secret in secrets)
     return summary
-
-
-@pytest.mark.parametrize("margin", [0, None])
-@pytest.mark.parametrize("algorithm", AFFINITY)
-@pytest.mark.parametrize("case_id", shared.CASE_IDS)
-def test_the_judge_agrees(case_id, algorithm, margin):
-    check(case_id, algorithm, margin)

@@ -6,14 +6,13 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import duckdb
 import pytest
 
 from tests import oracle
+from tests.manual import ROOT, blocks
 
-ROOT = Path(__file__).parents[1]
 pytestmark = pytest.mark.xdist_group("dbt")
 
 PLAIN_TEST = """
@@ -34,6 +33,7 @@ MISTAKES = {
     "no_rules": "{{ config(materialized='sanitized') }} FROM {{ ref('sales') }}",
     "a_view": "{{ config(materialized='view') }} FROM {{ arh.sanitized(ref('sales'), ref('secrets')) }}",
 }
+DOCUMENTED = dict(zip(["nightly", "once"], (text for _, text in blocks("docs/dbt.md", "sql")), strict=True))
 
 
 class Project:
@@ -76,7 +76,9 @@ def built(tmp_path_factory):
     assert [result["message"] for result in results.values() if result["status"] not in ("success", "pass")] == []
     first = {model: project.baskets(model) for model in ("for_supplier", "for_partner")}
     (project.path / "models" / "plain.yml").write_text(PLAIN_TEST)
-    for name, text in (MISTAKES | {"unhidden": "FROM {{ ref('sales') }}"}).items():
+    [documented_test] = (text for _, text in blocks("docs/dbt.md", "yaml") if "data_tests" in text)
+    (project.path / "models" / "nightly.yml").write_text(documented_test.replace("for_supplier", "nightly"))
+    for name, text in (MISTAKES | DOCUMENTED | {"unhidden": "FROM {{ ref('sales') }}"}).items():
         (project.path / "models" / f"{name}.sql").write_text(text)
     return project, first, project.build(2000, "--full-refresh")
 
@@ -97,6 +99,14 @@ def test_a_single_release_hides_the_rules(built):
         assert not oracle.visible(project.baskets("for_study").values(), rule, 0.02, 0.4)
 
 
+def test_the_manuals_models_and_test(built):
+    project, _, results = built
+    assert [result["status"] for name, result in results.items() if "rules_hidden_nightly" in name] == ["pass"]
+    for model in DOCUMENTED:
+        baskets = project.baskets(model).values()
+        assert len(baskets) == 2000 and not oracle.visible(baskets, oracle.rule("diapers => beer"), 0.02, 0.4)
+
+
 def test_the_generic_test_fails_where_a_rule_is_visible(built):
     _, _, results = built
     assert (results["plain_to_see"]["status"], results["plain_to_see"]["failures"]) == ("fail", 1)
@@ -109,7 +119,16 @@ def test_mistakes_build_nothing_and_secrets_stay_in_the_audit(built):
     assert "needs either rules or rules_model" in results["no_rules"]["message"]
     assert "a view would hold the rules" in results["a_view"]["message"]
     names = {name for (name,) in project.sql("SHOW TABLES")}
-    assert names == {"all_sales", "sales", "secrets", "unhidden", "for_supplier", "for_partner", "for_study"}
+    assert names == {
+        "all_sales",
+        "sales",
+        "secrets",
+        "unhidden",
+        "for_supplier",
+        "for_partner",
+        "for_study",
+        *DOCUMENTED,
+    }
     assert project.sql("SELECT lhs, rhs FROM arh_audit.for_supplier_side_effects WHERE kind = 'hidden'") == [
         (["diapers"], ["beer"])
     ]

@@ -11,6 +11,8 @@ from arh_duckdb.cli.terminal import command, working
 from arh_duckdb.errors import ArhError
 from arh_duckdb.faces.macros import register
 
+_RECEIPTS = ["Count"], ["Success"]
+"""The columns that DuckDB answers with when a statement has no rows to show."""
 _WIDE = 10
 """Past so many columns, a single row is printed downward."""
 _EVERY_COLUMN = 100_000
@@ -39,7 +41,7 @@ def _run(con: duckdb.DuckDBPyConnection, script: str, as_json: bool) -> None:
         with working():
             relation = con.sql(statement)
             result = None if relation is None else relation.to_arrow_table()  # once: printing would run it again
-        if result is None or (result.column_names == ["Count"] and statement.type != duckdb.StatementType.SELECT):
+        if result is None or (result.column_names in _RECEIPTS and statement.type != duckdb.StatementType.SELECT):
             continue
         if as_json:
             display.print_json(result.to_pylist())

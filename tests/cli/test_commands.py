@@ -83,7 +83,7 @@ def test_sql_from_an_argument_a_file_and_a_pipe(arh, database):
     Path("job.sql").write_text("SELECT count(*) AS runs FROM arh_audit.runs;")
     assert arh("sql shop.duckdb -f job.sql --json") == [{"runs": 1}]
     assert "42" in arh("sql", stdin="SELECT 6 * 7")
-    assert arh("sql -c 'CREATE TABLE t AS SELECT 1'") == ""
+    assert arh("sql -c 'SET threads = 1; BEGIN; CREATE TABLE t AS SELECT 1; COMMIT'") == ""
 
 
 def test_piped_tables_have_every_column_and_no_padding(arh, database):

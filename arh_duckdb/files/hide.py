@@ -12,7 +12,7 @@ from arh_duckdb.errors import ArhError
 from arh_duckdb.files.export import Draft
 from arh_duckdb.files.safety import staged
 from arh_duckdb.files.source import OpenFile
-from arh_duckdb.mining.baskets import ItemIndex
+from arh_duckdb.mining.index import ItemIndex
 from arh_duckdb.rules import RuleSet
 from arh_duckdb.sanitize.audit import Run, require_run
 from arh_duckdb.sanitize.copy import Copy

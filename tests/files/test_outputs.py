@@ -8,6 +8,7 @@ import pytest
 
 from arh_duckdb import hide_rules, progress
 from arh_duckdb.files import delimited
+from arh_duckdb.planning import planner
 from tests import oracle, tables
 
 AT = "--min-support 0.1 --min-confidence 0.5"
@@ -104,6 +105,41 @@ def test_an_output_never_overwrites_an_input(arh, output):
     assert (Path("in.csv").read_text(), Path("rules.txt").read_text()) == (long_text(), "a => b")
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"hide shop.duckdb --table sales {HIDE} --replace -o in.csv",
+        f"hide shop.duckdb --table sales {HIDE} -o out.csv --report in.csv",
+        f"hide shop.duckdb --table sales --rules secrets {AT} --replace -o rules.parquet",
+        f"hide shop.duckdb --table sales --rules secrets --rules more {AT} --replace -o more",
+        f"mine shop.duckdb --table sales {AT} -o in.csv",
+        f"suggest shop.duckdb --table sales {AT} -o in.csv",
+        "export shop.duckdb --table sales --unchecked --replace -o in.csv",
+    ],
+)
+def test_an_output_never_overwrites_what_a_view_or_further_rules_read(arh, line):
+    Path("in.csv").write_text(long_text())
+    with duckdb.connect("shop.duckdb") as con:
+        con.execute("""CREATE VIEW sales AS SELECT tid, item FROM 'i*.csv';
+            CREATE TABLE more AS SELECT 'c => a' AS rule;
+            COPY more TO 'rules.parquet'; CREATE VIEW secrets AS FROM 'rules.parquet'""")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert "Choose another output" in arh(line, status=2)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize("name", ["memory", "Memory.2026", "temp", "system", "main"])
+def test_a_database_may_have_a_name_that_duckdb_uses(arh, name):
+    with duckdb.connect("shop.duckdb") as con:
+        tables.store(con, BASKETS)
+    Path("shop.duckdb").rename(f"{name}.duckdb")
+    Path("out.csv").write_text("earlier")
+    for output in "out.csv", "copy":
+        assert arh(f"hide {name}.duckdb {HIDE} -o {output} --replace --json")["items_removed"] == 39
+    assert arh(f"export {name}.duckdb --table copy -o again.csv --json")["recounted"]
+    assert Path("again.csv").read_text() == Path("out.csv").read_text()
+
+
 def test_an_earlier_file_stays_whole_until_the_new_one_is_recounted(arh, monkeypatch):
     Path("in.csv").write_text(long_text())
     Path("out.csv").write_text("earlier")
@@ -115,13 +151,36 @@ def test_an_earlier_file_stays_whole_until_the_new_one_is_recounted(arh, monkeyp
 
     with progress.listening(interrupt):
         arh(f"hide in.csv {HIDE} -o out.csv --replace", status=130)
-    monkeypatch.setattr(delimited, "write", lambda db, table, style, path: path.write_text(long_text()))
-    assert "is visible" in arh(f"hide in.csv {HIDE} -o out.csv --replace", status=1)
-    monkeypatch.setattr(
-        delimited, "write", lambda db, table, style, path: path.write_text(long_text().replace(",b,", ",?,"))
-    )
-    assert "would not read back" in arh(f"hide in.csv {HIDE} -o out.csv --replace", status=1)
+    for faulty in long_text(), long_text().replace(",b,", ",?,"):
+        monkeypatch.setattr(delimited, "write", lambda db, table, style, path, text=faulty: path.write_text(text))
+        assert "would not read back" in arh(f"hide in.csv {HIDE} -o out.csv --replace", status=1)
     assert Path("out.csv").read_text() == "earlier" and sorted(os.listdir()) == ["in.csv", "out.csv"]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_the_files_recount_stops_a_faulty_plan(arh, monkeypatch, suffix):
+    Path("in.csv").write_text(long_text())
+    monkeypatch.setattr(planner, "solve", lambda problem, algorithm: 0)
+    assert "'a => b' still visible" in arh(f"hide in.csv {HIDE} -o out.{suffix}", status=1)
+    assert os.listdir() == ["in.csv"]
+
+
+@pytest.mark.parametrize(
+    "flags", ["", "--algorithm verykios_1a", "--rule 'h => g' --rule 'a => z' --missing-ok", "--min-confidence 1"]
+)
+def test_a_file_that_is_as_planned_is_recounted_once(arh, flags):
+    Path("in.dat").write_text("".join(" ".join(sorted(b)) + "\n" for b in BASKETS) + "c d\n" * 200)
+    steps = []
+    with progress.listening(steps.append):
+        arh(f"hide in.dat {HIDE} {flags} -o out.dat")
+    assert steps.count("Counting rules") == 1 and steps.index("Counting rules") > steps.index("Reading out.dat")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "json"])
+def test_a_table_without_rows_is_written(arh, suffix):
+    Path("in.csv").write_text("tid,item\n")
+    assert arh(f"hide in.csv {HIDE} --layout long --missing-ok -o out.{suffix} --json")["baskets"] == 0
+    assert Path(f"out.{suffix}").exists()
 
 
 @pytest.fixture
@@ -164,3 +223,9 @@ def test_export_refuses_what_is_not_sanitized(arh, sanitized_shop):
     assert "is visible" in arh("export shop.duckdb --table sales_sanitized -o out.csv", status=1)
     assert os.listdir() == ["shop.duckdb"]
     assert arh("export shop.duckdb --table sales -o out.csv --unchecked --json")["rows"] == 40
+
+
+@pytest.mark.parametrize("deleted", ["tid = 19", "true"])
+def test_export_takes_a_copy_that_has_lost_rows(arh, sanitized_shop, deleted):
+    arh(f"sql shop.duckdb -c 'DELETE FROM sales_sanitized WHERE {deleted}'")
+    assert arh("export shop.duckdb --table sales_sanitized -o out.json --json")["recounted"]

@@ -11,7 +11,12 @@ from arh_duckdb.cli.terminal import command, working
 from arh_duckdb.errors import ArhError
 from arh_duckdb.faces.macros import register
 
+_RECEIPTS = ["Count"], ["Success"]
+"""The columns that DuckDB answers with when a statement has no rows to show."""
 _WIDE = 10
+"""Past so many columns, a single row is printed downward."""
+_EVERY_COLUMN = 100_000
+"""A width at which DuckDB leaves out no column and cuts no value."""
 
 
 @command
@@ -36,7 +41,7 @@ def _run(con: duckdb.DuckDBPyConnection, script: str, as_json: bool) -> None:
         with working():
             relation = con.sql(statement)
             result = None if relation is None else relation.to_arrow_table()  # once: printing would run it again
-        if result is None or (result.column_names == ["Count"] and statement.type != duckdb.StatementType.SELECT):
+        if result is None or (result.column_names in _RECEIPTS and statement.type != duckdb.StatementType.SELECT):
             continue
         if as_json:
             display.print_json(result.to_pylist())
@@ -44,7 +49,7 @@ def _run(con: duckdb.DuckDBPyConnection, script: str, as_json: bool) -> None:
             for name, value in result.flatten().to_pylist()[0].items():
                 click.echo(f"{name.rpartition(').')[2]:>18}  {'NULL' if value is None else value}")
         else:
-            con.from_arrow(result).show()
+            con.from_arrow(result).show(max_width=None if sys.stdout.isatty() else _EVERY_COLUMN)
 
 
 def _prompt(con: duckdb.DuckDBPyConnection, as_json: bool) -> None:

@@ -28,7 +28,7 @@ class Background:
     extended they cover the new baskets alone, while the lattice covers all.
     """
 
-    lattice: Lattice
+    mine: Callable[[], Lattice]
     bar: Bar
     max_rhs: int
     secrets: Sequence[Secret]
@@ -42,8 +42,8 @@ class Background:
     threads: int = 1
 
     @cached_property
-    def frequent(self) -> Bools:
-        return self.item_counts >= self.bar.min_count
+    def lattice(self) -> Lattice:
+        return self.mine()
 
     @cached_property
     def secret_items(self) -> list[int]:

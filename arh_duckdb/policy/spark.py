@@ -117,7 +117,7 @@ class _JobOutlet(SparkOutlet):
         edits = [part.toArrow() for part in record.details["edits"]]
         db.run(f"DROP TABLE IF EXISTS {destination.output.sql}")  # from a run on DuckDB
         destination.write_audit(db, replace(record, details=record.details | {"edits": edits}), summary)
-        destination.write_view(db, record.run_id, *record.baskets)
+        destination.write_view(db, record)
         db.cursor.commit()
         self.committed = True
 

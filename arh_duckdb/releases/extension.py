@@ -42,10 +42,10 @@ class BaseExtension(BaseStudy):
         self.batches = Batches.count(replace(stock.ledger, baskets=stock.baskets), self.rules, settings.ignore_case)
         self.routes = {str(rule): self.batches.routes(rule, self.target, self.thresholds) for rule in self.rules}
 
-    def _difference(self, items: str) -> str:
-        """A query of the earlier edits, given the table of `items`."""
+    def _difference(self) -> str:
+        """A query of the earlier edits."""
         source, released = (self.keys.pairs(rows(_EDITED)) for rows in (self.stock.source, self.stock.released))
-        return step("release_difference", source=source, released=released, items=items)
+        return step("release_difference", source=source, released=released, items=self.items.shared)
 
     def _secrets(self, batch_size: int) -> list[Secret]:
         """As the new batch must hide them."""
@@ -79,7 +79,7 @@ class Extension(BaseExtension, Study):
         return np.isin(self.scene.rows, arrow.to_numpy(rows["row"]))
 
     def _earlier_edits(self) -> Edits:
-        found = self.keys.db.arrow(self._difference(self.items.table))
+        found = self.keys.db.arrow(self._difference())
         row, item, added = (arrow.to_numpy(column) for column in found.columns)
         order = np.argsort(self.scene.rows)
         return Edits(order[self.scene.rows[order].searchsorted(row)], item.astype(np.int64), added == 1)

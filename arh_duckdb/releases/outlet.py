@@ -98,7 +98,7 @@ class Outlet(BaseOutlet):
     def publish(self, ledger: Ledger, record: Record, summary: Summary, recount: Callable[[Table], None]) -> None:
         db, destination, output = self.db, self.destination, self.destination.output
         destination.write_audit(db, record, summary)
-        destination.write_view(db, record.run_id, *record.baskets)
+        destination.write_view(db, record)
         if output.catalog != destination.audit.database:
             # A transaction writes to one database. If the second never commits, the next run writes the output.
             report(PUBLISHING)

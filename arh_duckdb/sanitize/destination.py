@@ -116,8 +116,8 @@ class BaseDestination:
         self.oversight.approve(summary, record)
         return summary
 
-    def write_view(self, db: Engine, run_id: str, before: int, after: int) -> None:
-        """`before` and `after` are the numbers of baskets."""
+    def show_run(self, db: Engine, run_id: str, before: int, after: int) -> None:
+        """Make the view show its side effects. `before` and `after` are the numbers of baskets."""
         query = step("side_effects", run_id=literal(run_id), baskets_before=before, baskets_after=after)
         db.run(f"CREATE OR REPLACE VIEW {self.view.sql} AS {query}")
 
@@ -149,6 +149,9 @@ class Destination(BaseDestination):
         for table in (audit.ledger_table(name, part) for name in unused for part in LEDGER_PARTS):
             if self.catalog.kind(table):
                 db.run(f"DROP TABLE {table.sql}")
+
+    def write_view(self, db: Engine, record: Record) -> None:
+        self.show_run(db, record.run_id, *record.baskets)
 
     def _reads(self, reader: Name, name: Name) -> bool:
         if reader.key == name.key or self.catalog.kind(reader) != "VIEW":

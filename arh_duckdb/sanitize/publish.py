@@ -35,7 +35,7 @@ def hide_rules(
     summary = destination.approved(copy.outcome.summary, record)
     if output.catalog == destination.audit.database:
         destination.write_audit(db, record, summary)
-        destination.write_view(db, record.run_id, *record.baskets)
+        destination.write_view(db, record)
         report(PUBLISHING)
         db.cursor.commit()
         return summary
@@ -46,5 +46,5 @@ def hide_rules(
             report(PUBLISHING)
             home.cursor.commit()
         db.cursor.commit()
-        destination.write_view(home, record.run_id, *record.baskets)
+        destination.write_view(home, record)
     return summary

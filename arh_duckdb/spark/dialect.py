@@ -47,6 +47,8 @@ def _corrected(tree: exp.Expr) -> exp.Expr:
                 node.replace(node.this)
             case exp.Bracket() if node.find_ancestor(exp.Lambda):  # ours use its index, which starts at 0 here
                 node.replace(exp.Anonymous(this="get", expressions=[node.this, *node.expressions]))
+            case exp.CTE():
+                node.set("materialized", None)
             case exp.RegexpReplace():  # ours match once
                 node.set("single_replace", None)
             case exp.Literal() if node.is_string and not _PLAIN_TEXT.fullmatch(node.this):

@@ -27,7 +27,7 @@ class SparkExtension(BaseExtension, SparkStudy):
 
     def _earlier_edits(self) -> str:
         cluster = self.items.cluster
-        found = f"({self._difference(self.items.shared)}) JOIN {self.baskets.table} ON row = first_row"
+        found = f"({self._difference()}) JOIN {self.baskets.table} ON row = first_row"
         edits = cluster.store("edits", f"SELECT row, basket, code, added = 1 AS added FROM {found}")
         if cluster.value(f"SELECT count(*) FROM {edits} WHERE added"):
             raise ArhError("Items were added to this release, so Spark cannot extend it. Use the DuckDB engine.")

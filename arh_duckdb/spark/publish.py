@@ -104,7 +104,7 @@ class CatalogOutlet(SparkOutlet):
         elif self.catalog.kind(pending):
             cluster.run(step("audit_pending", runs=runs, pending=pending.sql))
             (run,) = cluster.rows(f"SELECT run_id, baskets_before, baskets_after FROM {pending.sql}")
-            self.destination.write_view(cluster, *run)
+            self.destination.show_run(cluster, *run)
             shelved = self.shelf.names()
             for name, used in self.audit.ledgers(cluster).items() if shelved else ():
                 if name in shelved and not used:

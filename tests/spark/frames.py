@@ -26,6 +26,10 @@ def rows_of(table):
     return table.toArrow().to_pylist()
 
 
+def tables_in(spark, schema=None):
+    return {row.tableName for row in spark.sql(f"SHOW TABLES IN {schema or spark.catalog.currentDatabase()}").collect()}
+
+
 def rules_in(rows, kind=None):
     return {(frozenset(row["lhs"]), frozenset(row["rhs"])) for row in rows if row.get("kind") == kind}
 

@@ -11,17 +11,13 @@ import pytest
 import arh_duckdb
 from arh_duckdb import ArhError, CannotHide
 from tests import oracle, tables
-from tests.spark.frames import THRESHOLDS, baskets_in, frame, long_rows, on_duckdb, rows_of, rules_in
+from tests.spark.frames import THRESHOLDS, baskets_in, frame, long_rows, on_duckdb, rows_of, rules_in, tables_in
 
 pytestmark = pytest.mark.xdist_group("spark")
 
 BASKETS = tables.random_baskets(1)
 SECRETS = ["a => b", "b, c => a"]
 NASTY = "it's a \\ `${spark.app.name}` ? :x --"
-
-
-def tables_in(spark):
-    return {row.tableName for row in spark.sql("SHOW TABLES").collect()}
 
 
 def assert_exact(summary, before, after, secrets):

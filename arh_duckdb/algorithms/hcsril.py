@@ -16,7 +16,7 @@ def border(background: Background) -> Bools:
         stays &= ~containing(lattice, secret.items)
     maximal = stays.copy()
     for length in range(1, lattice.longest + 1):
-        maximal[lattice.subsets[length][:, stays[slice(*lattice.level_starts[length : length + 2])]]] = False
+        maximal[lattice.subsets[length][:, stays[lattice.level(length)]]] = False
     return maximal
 
 

@@ -14,7 +14,7 @@ def containing(lattice: Lattice, items: Iterable[int]) -> Bools:
     items = list(items)
     found = np.isin(lattice.item, items).astype(np.int16)
     for length in range(2, lattice.longest + 1):
-        level = slice(*lattice.level_starts[length : length + 2])
+        level = lattice.level(length)
         found[level] += found[lattice.parent[level]]
     return found == len(items)
 

@@ -37,10 +37,10 @@ def _fingerprint(db: Database, table: str, settled: bool) -> str:
         plan = json.loads(db.rows(f"EXPLAIN (FORMAT json) {select_all(table)}")[0][1])
     finally:
         db.run("PRAGMA enable_optimizer")
-    views = step("view_definitions", name=literal(name_parts(table)[-1]))
+    views = [] if settled else [step("view_definitions", name=literal(name_parts(table)[-1]))]
     contents = "max(rowid)" if settled else "bit_xor(hash(rowid, *COLUMNS(*)))"
-    hashes = [views, *(step("fingerprint", table=t, contents=contents) for t in sorted(set(_scanned(plan))))]
-    return "[" + commas(f"({query})" for query in hashes) + "]"
+    hashes = [*views, *(step("fingerprint", table=t, contents=contents) for t in sorted(set(_scanned(plan))))]
+    return "[" + commas(f"({query})" for query in hashes) + "]::VARCHAR[]"
 
 
 def _scanned(plan: list[dict[str, Any]]) -> Iterator[str]:
@@ -67,7 +67,8 @@ class Caller:
         if db.value("SELECT current_setting('TimeZone')") != self.time_zone:
             db.run("SET SESSION TimeZone = ?", [self.time_zone])
         for name, value, type_ in self.variables:
-            db.run(f"SET VARIABLE {quote(name)} = CAST(?::VARCHAR AS {type_})", [value])
+            if type_ != '"NULL"':  # which nothing casts to, and which an unset variable has too
+                db.run(f"SET VARIABLE {quote(name)} = CAST(?::VARCHAR AS {type_})", [value])
 
     def difference(self, db: Database, table: str) -> str | None:
         """Why `db`, in its present transaction, does not see the caller's `table`; None if it does."""

@@ -6,6 +6,8 @@ from functools import cache
 from pathlib import Path
 from string import Template
 
+from arh_duckdb.quoting import quoted
+
 _PACKAGE = Path(__file__).parents[1]
 _FOLDER = _PACKAGE / "sql" if (_PACKAGE / "sql").is_dir() else _PACKAGE.parent / "sql"  # wheel or checkout
 
@@ -22,12 +24,12 @@ def step(name: str, /, **fragments: object) -> str:
 
 def quote(*parts: str) -> str:
     """An identifier, qualified if there are several parts."""
-    return ".".join('"' + part.replace('"', '""') + '"' for part in parts)
+    return ".".join(map(quoted, parts))
 
 
 def literal(text: str) -> str:
-    quoted = "'" + text.replace("'", "''") + "'"
-    return "(" + quoted.replace("\0", "' || chr(0) || '") + ")" if "\0" in text else quoted
+    single = "'" + text.replace("'", "''") + "'"
+    return "(" + single.replace("\0", "' || chr(0) || '") + ")" if "\0" in text else single
 
 
 def commas(parts: Iterable[object]) -> str:

@@ -12,6 +12,7 @@ from threading import Lock, get_ident
 from typing import Any
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 from duckdb.func import FunctionNullHandling, PythonUDFType
 
@@ -111,7 +112,8 @@ class _Pending:
     query_id: int
     job: Job
     batches: list[pa.Table] = field(default_factory=list)
-    result: pa.Table | None = None
+    result: pa.ChunkedArray | None = None
+    """The rows as structs."""
     ended: bool = False
     loops: set[int] = field(default_factory=set)
     """Which of the macro's polling loops are running."""
@@ -182,7 +184,7 @@ class _Udfs:
 
     def _advance(self, pending: _Pending) -> dict[str, Any]:
         try:
-            pending.result = pending.job.poll()
+            result = pending.job.poll()
         except BaseException as error:
             pending.end()
             if isinstance(error, KeyboardInterrupt):
@@ -190,17 +192,17 @@ class _Udfs:
             elif not isinstance(error, ArhError | duckdb.Error):
                 raise
             return _state(error=str(error) or "Interrupted.")
-        if pending.result is None:
+        if result is None:
             return _state()
+        pending.result = result.to_struct_array()
         pending.end()
-        return _state(size=len(pending.result))
+        return _state(size=len(result))
 
     def fetch(self, job: pa.ChunkedArray, n: pa.ChunkedArray) -> pa.Array:
         result, wanted = self._pending[job[0].as_py()].result, arrow.to_numpy(n)
         assert result is not None
-        in_a_row = (wanted[1:] - wanted[:-1] == 1).all()
-        rows = result.slice(wanted[0], len(wanted)) if in_a_row else result.take(n)
-        return pa.StructArray.from_arrays([column.combine_chunks() for column in rows.columns], rows.column_names)
+        rows = result.slice(wanted[0], len(wanted)) if (np.diff(wanted) == 1).all() else result.take(n)
+        return rows.chunk(0) if rows.num_chunks == 1 else rows.combine_chunks()
 
 
 def _state(**values: Any) -> dict[str, Any]:

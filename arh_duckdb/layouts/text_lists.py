@@ -12,10 +12,10 @@ from arh_duckdb.engine.sql import literal
 from arh_duckdb.errors import ArhError
 from arh_duckdb.layouts.base import exact, trimmed
 from arh_duckdb.layouts.lists import Lists
+from arh_duckdb.quoting import QUOTED
 
 DELIMITERS = ",;\t|"
 _SAMPLE_ROWS = 5000
-_QUOTED = r'"(?:[^"]|"")*"'
 _IN_BRACKETS = r"""\[[^\]]*\]|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 
 
@@ -33,7 +33,7 @@ class TextLists(Lists):
         filled = f"SELECT {column} FROM {self.table.sql} WHERE trim({column}) <> '' ORDER BY hash(row) ASC"
         texts = [text.strip() for (text,) in db.rows(f"{filled} LIMIT {_SAMPLE_ROWS}")]
         bracketed = bool(texts) and all(re.fullmatch(rf"\[(?>{_IN_BRACKETS}|[^\]])*\]", text) for text in texts)
-        bare = [re.sub(_IN_BRACKETS, "x", text[1:-1]) if bracketed else re.sub(_QUOTED, "x", text) for text in texts]
+        bare = [re.sub(_IN_BRACKETS, "x", text[1:-1]) if bracketed else re.sub(QUOTED, "x", text) for text in texts]
         delimiter = self.table.delimiter or ("," if bracketed else self._delimiter(texts, bare))
         after = {gap for text in bare for gap in re.findall(re.escape(delimiter) + "(.)", text)}
         widths = {text.count(delimiter) + 1 for text in bare}
@@ -71,7 +71,7 @@ class TextLists(Lists):
         if delimiter == " ":
             text = f"replace({text}, chr(9), ' ')"
         gap = re.escape(delimiter) if delimiter.strip() else delimiter
-        piece = f"{gap}( *(?:{_IN_BRACKETS if self.bracketed else _QUOTED})[^{gap}]*|[^{gap}]*)"
+        piece = f"{gap}( *(?:{_IN_BRACKETS if self.bracketed else QUOTED})[^{gap}]*|[^{gap}]*)"
         pieces = f"regexp_extract_all({literal(delimiter)} || {text}, {literal(piece)}, 1)"
         plain = f"string_split({text}, {literal(delimiter)})"
         return pieces if self.bracketed else f"""CASE WHEN contains({text}, '"') THEN {pieces} ELSE {plain} END"""

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from arh_duckdb.arrays import BLOCK_WORDS, Bools, Ints, Words, blocks, offsets_o
 from arh_duckdb.errors import ArhError
 from arh_duckdb.mining.baskets import Baskets
 from arh_duckdb.mining.index import bitsets_of
-from arh_duckdb.progress import report
+from arh_duckdb.progress import in_parallel, report
 
 MAX_RULES = 20_000_000
 MAX_CANDIDATE_RULES = 200_000_000
@@ -63,6 +63,10 @@ class Lattice:
             starts.append(int(self.first_child[starts[-1]]))
         return starts
 
+    def level(self, length: int) -> slice:
+        """The nodes of one length."""
+        return slice(*self.level_starts[length : length + 2])
+
     @property
     def longest(self) -> int:
         return len(self.level_starts) - 2
@@ -107,7 +111,7 @@ class Lattice:
         levels: list[Ints] = [np.empty((0, 1), np.int32)]
         for length in range(1, self.longest + 1):
             report("Deriving rules")
-            nodes = slice(*self.level_starts[length : length + 2])
+            nodes = self.level(length)
             parents, items = self.parent[nodes], self.item[nodes]
             level = np.empty((length, len(parents)), np.int32)
             for place, shorter in enumerate(levels[-1]):
@@ -116,23 +120,18 @@ class Lattice:
             levels.append(level)
         return levels
 
-    def splits(self, max_rhs: int) -> Iterator[Rules]:
-        """Every way to read a frequent itemset as a rule, whatever its confidence, in batches."""
-        sizes = np.diff(self.level_starts).tolist()
-        shapes = [(k, r) for k in range(2, self.longest + 1) for r in range(1, min(max_rhs, k - 1) + 1)]
-        if sum(sizes[k] * math.comb(k, r) for k, r in shapes) > MAX_CANDIDATE_RULES:
-            raise _too_many(MAX_CANDIDATE_RULES, "candidate rules")
-        for length, rhs_length in shapes:
-            whole = np.arange(*self.level_starts[length : length + 2], dtype=np.int32)
-            members = self.members(whole)[:, ::-1]
-            for places in combinations(range(length), rhs_length):
-                report("Deriving rules")
-                lhs: Ints = whole
-                rhs: Ints = np.zeros_like(whole)
-                for gone, place in enumerate(places):
-                    lhs = self.subsets[length - gone][place - gone][lhs - self.level_starts[length - gone]]
-                    rhs = self.child(rhs, members[:, place]) if gone else self._singles[members[:, place]]
-                yield Rules(whole, lhs, rhs.astype(np.int32, copy=False))
+    def _splits(self, length: int, rhs_length: int) -> Iterator[Rules]:
+        """Every way to read an itemset of this length as a rule, whatever its confidence, in batches."""
+        whole = np.arange(*self.level_starts[length : length + 2], dtype=np.int32)
+        members = self.members(whole)[:, ::-1]
+        for places in combinations(range(length), rhs_length):
+            report("Deriving rules")
+            lhs: Ints = whole
+            rhs: Ints = np.zeros_like(whole)
+            for gone, place in enumerate(places):
+                lhs = self.subsets[length - gone][place - gone].take(lhs - self.level_starts[length - gone])
+                rhs = self.child(rhs, members[:, place]) if gone else self._singles.take(members[:, place])
+            yield Rules(whole, lhs, rhs.astype(np.int32, copy=False))
 
     @cached_property
     def _singles(self) -> Ints:
@@ -140,14 +139,24 @@ class Lattice:
         nodes[self.frequent_items] = np.arange(1, 1 + self.children[0])
         return nodes
 
-    def rules(self, max_rhs: int, wanted: Callable[[Rules], Bools]) -> Rules:
-        """The splits that are `wanted`."""
-        none = np.empty(0, np.int32)
-        batches, total = [Rules(none, none, none)], 0
-        for batch in self.splits(max_rhs):
-            batches.append(batch.where(wanted(batch)))
-            if (total := total + len(batches[-1])) > MAX_RULES:
-                raise _too_many(MAX_RULES, "rules")
+    def rules(self, max_rhs: int, wanted: Callable[[Rules], Bools], threads: int = 1) -> Rules:
+        """Those that are `wanted` of all the rules that the itemsets give."""
+        sizes, none = np.diff(self.level_starts).tolist(), np.empty(0, np.int32)
+        shapes = [(k, r) for k in range(2, self.longest + 1) for r in range(1, min(max_rhs, k - 1) + 1)]
+        if sum(sizes[k] * math.comb(k, r) for k, r in shapes) > MAX_CANDIDATE_RULES:
+            raise _too_many(MAX_CANDIDATE_RULES, "candidate rules")
+        totals = dict.fromkeys(shapes, 0)
+
+        def of_shape(shape: tuple[int, int]) -> list[Rules]:
+            found = []
+            for batch in self._splits(*shape):
+                found.append(batch.where(np.flatnonzero(wanted(batch))))
+                totals[shape] += len(found[-1])
+                if sum(totals.values()) > MAX_RULES:
+                    raise _too_many(MAX_RULES, "rules")
+            return found
+
+        batches = [Rules(none, none, none), *chain.from_iterable(in_parallel(of_shape, shapes, threads))]
         return Rules(*map(np.concatenate, zip(*((b.whole, b.lhs, b.rhs) for b in batches), strict=True)))
 
     def walk(self, bitsets: Words, wanted: Bools | None = None) -> Iterator[tuple[Ints, Words]]:

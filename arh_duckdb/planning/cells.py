@@ -57,7 +57,8 @@ class Cells:
                 edits = edits.then(_substitutes(scene, edits, self.column, rng))
         for follower in self.followers:
             led = edits.where(follower[edits.item] >= 0)
-            edits = edits.then(NO_EDITS.then(Edits(led.basket, follower[led.item], led.added)))
+            followed = Edits(led.basket, follower[led.item], led.added)
+            edits = edits.then(NO_EDITS.then(followed))  # a value that leaves and arrives stays
         return edits
 
 

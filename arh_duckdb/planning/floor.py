@@ -25,7 +25,7 @@ def highest_counts(background: Background) -> Ints:
     lattice = background.lattice
     highest = lattice.count.astype(np.int64)
     for length in range(2, lattice.longest + 1):
-        level = highest[slice(*lattice.level_starts[length : length + 2])]
+        level = highest[lattice.level(length)]
         for subsets in lattice.subsets[length]:
             np.minimum(level, highest[subsets], out=level)
         for secret, standing in zip(background.secrets, background.standings, strict=True):

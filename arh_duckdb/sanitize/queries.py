@@ -18,7 +18,7 @@ from arh_duckdb.sanitize.reading import read_baskets
 from arh_duckdb.settings import Mining, Reading, Verifying
 from arh_duckdb.thresholds import Bar, Thresholds, as_float
 
-_RULES_AT_ONCE = 1 << 19
+_RULES_AT_ONCE = 1 << 18
 
 
 def mine_rules(items: Items, settings: Mining) -> pa.Table:
@@ -30,11 +30,12 @@ def visible_rules(items: Items, settings: Mining) -> tuple[Lattice, Rules]:
     baskets = read_baskets(items, to_edit=False).baskets
     bar = thresholds.bar(len(baskets))
     lattice = mine_baskets(baskets, bar.min_count, settings.max_length, items.db.threads)
-    return lattice, rules_meeting(lattice, bar, settings.max_rhs)
+    return lattice, rules_meeting(lattice, bar, settings.max_rhs, items.db.threads)
 
 
-def rules_meeting(lattice: Lattice, bar: Bar, max_rhs: int | None) -> Rules:
-    return lattice.rules(max_rhs or 1, lambda rules: bar.meets(lattice.count[rules.whole], lattice.count[rules.lhs]))
+def rules_meeting(lattice: Lattice, bar: Bar, max_rhs: int | None, threads: int = 1) -> Rules:
+    count = lattice.count
+    return lattice.rules(max_rhs or 1, lambda rules: bar.meets(count.take(rules.whole), count.take(rules.lhs)), threads)
 
 
 def rules_table(items: Items, settings: Mining, lattice: Lattice, rules: Rules) -> pa.Table:

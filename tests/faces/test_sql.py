@@ -70,6 +70,8 @@ UNSEEN = {
     "insert": "CREATE TABLE t AS FROM sales WHERE tid < 90; BEGIN; INSERT INTO t FROM sales WHERE tid > 150",
     "update": "CREATE TABLE t AS FROM sales; BEGIN; UPDATE t SET item = 'z' WHERE item = 'c'",
     "delete under a view": "CREATE VIEW t AS FROM sales; BEGIN; DELETE FROM sales WHERE tid > 90",
+    "converted column": "CREATE TABLE t AS FROM sales; BEGIN; "
+    "ALTER TABLE t ALTER item TYPE TEXT USING replace(item, 'c', 'z')",
     "new definition": "CREATE VIEW t AS FROM sales; BEGIN; CREATE OR REPLACE VIEW t AS FROM sales WHERE tid < 90",
     "rows past the statistics": "CREATE VIEW t AS FROM sales WHERE tid > 500; BEGIN; "
     "INSERT INTO sales SELECT tid + 500, item FROM sales",
@@ -89,6 +91,32 @@ def test_what_only_the_caller_sees_is_read_rightly_and_never_published(shop, set
         arh_duckdb.hide_rules(shop, "t", "a => b", min_support=0.1, min_confidence=0.5)
     with pytest.raises(duckdb.Error, match=r"(TEMP|uncommitted).*sanitized"):
         shop.execute(f"CALL hide_rules('t', 'a => b', {AT})")
+
+
+def test_a_prepared_call_sees_changes_made_after_it_was_prepared(shop):
+    shop.execute(f"PREPARE verifying AS SELECT count FROM verify_rules('sales', 'a => b', {AT})")
+    shop.execute("EXECUTE verifying").fetchall()
+    shop.execute("BEGIN; UPDATE sales SET item = 'b' WHERE item = 'c'")
+    assert shop.execute("EXECUTE verifying").fetchall() == [(oracle.count(tables.load(shop, "sales"), {"a", "b"}),)]
+
+
+@pytest.mark.parametrize(
+    "change", ["UPDATE sales SET item = 'b' WHERE item = 'c'", "INSERT INTO sales VALUES (-1, 'a'), (-1, 'b')"]
+)
+def test_a_transaction_is_answered_from_its_own_snapshot(shop, change):
+    shop.execute("BEGIN")
+    before = oracle.count(tables.load(shop, "sales"), {"a", "b"})
+    shop.cursor().execute(change)
+    assert shop.execute(f"SELECT count FROM verify_rules('sales', 'a => b', {AT})").fetchall() == [(before,)]
+
+
+def test_a_null_variable_is_harmless(shop):
+    shop.execute(
+        "SET VARIABLE since = NULL; CREATE VIEW t AS FROM sales WHERE tid >= coalesce(getvariable('since'), 0)"
+    )
+    assert tables.rules_in(shop, f"FROM mine_rules('t', {AT})") == set(
+        oracle.mine(tables.load(shop, "sales"), 0.1, 0.5)
+    )
 
 
 def test_it_commits_on_its_own(shop):

@@ -69,7 +69,7 @@ def _sums(lattice: Lattice, values: Ints) -> Ints:
     """For each itemset, the sum of `values` over its items."""
     sums = np.zeros(len(lattice), np.int64)
     for length in range(1, lattice.longest + 1):
-        level = slice(*lattice.level_starts[length : length + 2])
+        level = lattice.level(length)
         sums[level] = sums[lattice.parent[level]] + values[lattice.item[level]]
     return sums
 

@@ -1,4 +1,4 @@
 -- Each basket without the codes that it has `lost`.
 SELECT basket, row, tag, array_except(codes, coalesce(gone, array())) AS codes, sort_array(gone) AS lost
 FROM $baskets
-LEFT JOIN (SELECT row, collect_list(code) AS gone FROM $edits GROUP BY row) USING (row)
+LEFT JOIN (SELECT row, collect_list(code) AS gone FROM $edits GROUP BY row) AS losses USING (row)

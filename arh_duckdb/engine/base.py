@@ -32,7 +32,15 @@ class Engine(ABC):
 
     @abstractmethod
     def describe(self, query: str) -> list[tuple[str, str]]:
-        """Each column's name, and its type as a cast takes it."""
+        """Each column's name, and its type in the engine's own terms."""
+
+    @abstractmethod
+    def binds(self, query: str) -> bool:
+        """Whether its names and types make sense."""
+
+    def type_sql(self, type_: str) -> str:
+        """Such a type, for a cast."""
+        return type_
 
     @abstractmethod
     def digest(self, values: Sequence[str]) -> str:

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from arh_duckdb.algorithms.registry import lookup
+from arh_duckdb.engine import rule_tables
 from arh_duckdb.engine.catalog import Catalog, fold
 from arh_duckdb.errors import ArhError, unknown
-from arh_duckdb.faces.functions import names_a_table, rule_set, rules_query
+from arh_duckdb.faces.functions import names_a_table, rule_set
 from arh_duckdb.files.rules_file import read_rules
 from arh_duckdb.files.safety import check_output
 from arh_duckdb.files.source import connect, is_database
@@ -148,8 +149,7 @@ def _rules(rules: Any, database: Path) -> RuleSet:
     if not names_a_table(rules):
         return rule_set(rules, None)
     with connect(database, read_only=True) as db:
-        Catalog(db).require(rules)
-        return rule_set(rules, db.value(rules_query(rules)))
+        return rule_tables.read_stored(db, rules)
 
 
 def _check_apart(job: Job, others: list[Job]) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from arh_duckdb.engine.catalog import fold
 from arh_duckdb.engine.sql import commas, step
-from arh_duckdb.engine.table import Table
+from arh_duckdb.engine.table import Column, Table
 from arh_duckdb.errors import ArhError
 from arh_duckdb.layouts.base import names
 from arh_duckdb.releases.keys import Keys
@@ -43,7 +43,7 @@ class Ledger:
     def stored(cls, keys: Keys, name: str, parts: Parts, dropped: Names = ()) -> "Ledger":
         baskets, *rows = parts
         released, originals = (conformed(keys, table, dropped) for table in rows)
-        key_type = keys.db.describe(f"SELECT id FROM {keys.keyed(released)}")[0][1]
+        key_type = keys.db.type_sql(keys.db.describe(f"SELECT id FROM {keys.keyed(released)}")[0][1])
         return cls(keys, name, f"(SELECT * REPLACE (id::{key_type} AS id) FROM {baskets})", released, originals)
 
     @property
@@ -67,7 +67,7 @@ def types(keys: Keys, table: Table) -> list[str]:
 
 def conformed(keys: Keys, earlier: Table, dropped: Names) -> Table:
     """Rows of an earlier release, under the source's present columns and types."""
-    now, before = keys.layout.table, {fold(column.name): column for column in earlier.columns}
+    db, now, before = keys.db, keys.layout.table, {fold(column.name): column for column in earlier.columns}
     if added := [column for column in now.columns if fold(column.name) not in before]:
         raise ArhError(
             f"{now.label} has columns that {earlier.label} lacks: {names(added)}. "
@@ -79,13 +79,19 @@ def conformed(keys: Keys, earlier: Table, dropped: Names) -> Table:
             f"{earlier.label} has columns that {now.label} lacks: {names(lacking)}. "
             "Put them back, if only as NULL in a view, and name them in drop to release them no more."
         )
-    values, type_before = [], dict(zip(earlier.columns, types(keys, earlier), strict=True))
-    for column, new in zip(now.columns, types(keys, now), strict=True):
-        ref, old = before[fold(column.name)].ref, type_before[before[fold(column.name)]]
-        if old != new and keys.db.value(step("release_recast", table=earlier.sql, column=ref, old=old, new=new)):
+    types_before = dict(zip(earlier.columns, types(keys, earlier), strict=True))
+
+    def value(column: Column, new: str) -> str:
+        sent = before[fold(column.name)]
+        if (old := types_before[sent]) == new:
+            return f"earlier.{sent.ref} AS {column.ref}"
+        altered = step("release_recast", table=earlier.sql, column=sent.ref, old=db.type_sql(old), new=db.type_sql(new))
+        if not db.binds(altered) or db.value(altered):
             raise ArhError(
                 f"{column.name} is now of type {new}, which cannot hold what was released as {old}. "
                 "Cast it back in a view."
             )
-        values.append(f"earlier.{ref}{'' if old == new else f'::{new}'} AS {column.ref}")
-    return replace(now, label=earlier.label).with_rows(f"SELECT row, {commas(values)} FROM {earlier.sql} AS earlier")
+        return f"earlier.{sent.ref}::{db.type_sql(new)} AS {column.ref}"
+
+    values = commas(map(value, now.columns, types(keys, now)))
+    return replace(now, label=earlier.label).with_rows(f"SELECT row, {values} FROM {earlier.sql} AS earlier")

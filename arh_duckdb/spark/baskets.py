@@ -23,6 +23,7 @@ from arh_duckdb.spark.limits import MAX_BASKETS, MAX_PATTERNS
 from arh_duckdb.spark.source import SparkItems
 
 Itemset = tuple[int, ...]
+_FEW_EDITS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,8 @@ class SparkBaskets:
         )
 
     def after(self, edits: str) -> "SparkBaskets":
-        return self._with(self.cluster.step("edited_baskets", baskets=self.table, edits=edits))
+        edited = self.cluster.step("edited_baskets", baskets=self.table, edits=edits)
+        return self._with(near_losses(self.cluster, edited, edits))
 
     def fetch(self, lattice: Lattice, edits: str | None = None) -> tuple[Baskets, Edits]:
         """All of them, or those that have `edits`. They come as patterns, with only the items that `lattice` needs."""
@@ -105,6 +107,11 @@ class SparkBaskets:
         """Of their items' names, whichever codes those have."""
         total = self.cluster.value(step("baskets_digest", baskets=self.table, items=items.shared))
         return int(total) % 2**64
+
+
+def near_losses(cluster: Cluster, query: DataFrame, edits: str) -> DataFrame:
+    """If the edits are few, the query's `losses` go to every executor, which saves sorting the table to meet them."""
+    return query.hint("broadcast", "losses") if cluster.value(f"SELECT count(*) FROM {edits}") <= _FEW_EDITS else query
 
 
 def patterns(query: DataFrame) -> pa.Table:

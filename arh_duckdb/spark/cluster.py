@@ -7,15 +7,16 @@ from typing import Any
 
 import pyarrow as pa
 from pyspark import StorageLevel
+from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.classic.dataframe import DataFrame as ClassicFrame
 
 from arh_duckdb.engine.base import Engine
 from arh_duckdb.engine.database import Database
-from arh_duckdb.engine.sql import commas, quote, step
+from arh_duckdb.engine.sql import commas, step
 from arh_duckdb.errors import ArhError
 from arh_duckdb.files.source import connect
-from arh_duckdb.spark.dialect import translated
+from arh_duckdb.spark.dialect import own_type, translated
 
 _CONSTRAINTS = "spark.sql.constraintPropagation.enabled"
 
@@ -53,9 +54,18 @@ class Cluster(Engine):
         return self.frame(sql).toArrow()
 
     def describe(self, query: str) -> list[tuple[str, str]]:
-        """The types are Spark's, in quotes, so that they are not translated."""
         fields = analyzed(self.frame(query)).schema().fields()
-        return [(field.name(), quote(field.dataType().asNullable().sql())) for field in fields]
+        return [(field.name(), field.dataType().asNullable().sql()) for field in fields]
+
+    def binds(self, query: str) -> bool:
+        try:
+            self.frame(query)
+        except AnalysisException:
+            return False
+        return True
+
+    def type_sql(self, type_: str) -> str:
+        return own_type(type_)
 
     def digest(self, values: Sequence[str]) -> str:
         """By way of JSON, since Spark's hash takes no maps and passes over NULLs."""

@@ -11,13 +11,11 @@ from arh_duckdb.layouts.base import Changes, Layout
 from arh_duckdb.layouts.long import Long
 from arh_duckdb.sanitize.copy import BaseCopy
 from arh_duckdb.settings import Sanitizing
+from arh_duckdb.spark.baskets import near_losses
 from arh_duckdb.spark.cluster import Cluster
 from arh_duckdb.spark.giveaways import without_giveaways
 from arh_duckdb.spark.source import as_frame, portable
 from arh_duckdb.spark.study import SparkStudy
-
-_FEW_EDITS = 1_000_000
-"""So many go to every executor, which saves sorting the table to meet them."""
 
 
 @dataclass(frozen=True)
@@ -34,9 +32,7 @@ class SparkCopy(BaseCopy):
         else:
             column = layout.item_columns[0].ref
             edited = cluster.step("apply_list", table=layout.table.sql, column=column, edits=edits, items=items)
-        if len(outcome.plan.edits) <= _FEW_EDITS:
-            edited = edited.hint("broadcast", "losses")
-        table = layout.table.with_rows(f"FROM {cluster.expose('copy', edited)}")
+        table = layout.table.with_rows(f"FROM {cluster.expose('copy', near_losses(cluster, edited, edits))}")
         return cls(study, outcome, edits, without_giveaways(study, outcome.plan.edits, table))
 
     def audited_edits(self) -> DataFrame:

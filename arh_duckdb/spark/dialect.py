@@ -15,6 +15,10 @@ _FUNCTIONS = {
     "list_sum": "aggregate(array_compact({0}), CAST(NULL AS DOUBLE), (total, part) -> coalesce(total, 0) + part)",
     "to_json": f"to_json({{0}}, map('timestampFormat', '{_MICROSECONDS}XXX', 'timestampNTZFormat', '{_MICROSECONDS}'))",
 }
+_OWN = "spark_"
+_WHOLE_PARTITION = exp.WindowSpec(
+    kind="ROWS", start="UNBOUNDED", start_side="PRECEDING", end="UNBOUNDED", end_side="FOLLOWING"
+)
 _TYPES = {exp.DType.JSON: "text", exp.DType.INT128: "decimal(38, 0)"}
 
 
@@ -40,11 +44,15 @@ def _corrected(tree: exp.Expr) -> exp.Expr:
                 node.replace(exp.Var(this=form.format(*arguments, all=", ".join(arguments))))
             case exp.DataType() if node.this in _TYPES:
                 node.replace(exp.DataType.build(_TYPES[node.this]))
+            case exp.DataType() if node.this == exp.DType.USERDEFINED:
+                node.set("kind", bytes.fromhex(node.text("kind").removeprefix(_OWN)).decode())
             case exp.Select() if replaced := node.expressions[0].args.get("replace"):  # those columns come last
                 node.expressions[0].replace(exp.Star(except_=[exp.column(column.alias) for column in replaced]))
                 node.select(*replaced, copy=False)
-            case exp.Order() if isinstance(node.parent, exp.Sum | exp.Avg):  # it only settles the last bit
-                node.replace(node.this)
+            case exp.Window() if isinstance(order := node.this.this, exp.Order):  # an aggregate's own order
+                node.this.set("this", order.this)
+                node.set("order", exp.Order(expressions=order.expressions))
+                node.set("spec", _WHOLE_PARTITION.copy())
             case exp.Bracket() if node.find_ancestor(exp.Lambda):  # ours use its index, which starts at 0 here
                 node.replace(exp.Anonymous(this="get", expressions=[node.this, *node.expressions]))
             case exp.CTE():
@@ -55,6 +63,11 @@ def _corrected(tree: exp.Expr) -> exp.Expr:
                 # Spark expands ${…} inside quotes, and what a backslash means there is a setting.
                 node.replace(exp.cast(exp.HexString(this=node.this.encode().hex()), "text"))
     return root.this
+
+
+def own_type(type_: str) -> str:
+    """One of Spark's types, written so that a translation gives it back as it is."""
+    return _OWN + type_.encode().hex()
 
 
 def quote(*parts: str) -> str:

@@ -4,7 +4,7 @@ from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 
-from arh_duckdb.engine.sql import step
+from arh_duckdb.engine import rule_tables
 from arh_duckdb.errors import ArhError
 from arh_duckdb.faces.arguments import on_rules, on_table
 from arh_duckdb.faces.functions import names_a_table, rule_set
@@ -64,6 +64,6 @@ def _read_rules(cluster: Cluster, rules: Any) -> RuleSet:
     name = rules if names_a_table(rules) else None
     frame = SparkCatalog(cluster).read(name) if name else rules
     if isinstance(frame, DataFrame):
-        rows = cluster.local().expose("rules", frame.toArrow())
-        return rule_set(name, cluster.local().value(step("rules_table", source=f"FROM {rows}")))
+        db = cluster.local()
+        return rule_tables.read(db, f"FROM {db.expose('rules', frame.toArrow())}", name)
     return rule_set(rules, None)

@@ -11,6 +11,7 @@ from typing import Self
 from pyspark.sql import DataFrame, SparkSession
 
 from arh_duckdb.engine.catalog import Name
+from arh_duckdb.errors import ArhError
 from arh_duckdb.spark.catalog import SparkCatalog
 
 _TAG = 16
@@ -111,6 +112,8 @@ class FolderOutput(Output):
         return self.path.exists()
 
     def read(self) -> DataFrame:
+        if self.path.is_dir() and not any(self.path.glob("*.parquet")):
+            raise ArhError(f"{self.path} exists and is not an earlier output. Remove it, or choose another output.")
         return read_parquet(self.spark, self.path)
 
     def write(self, rows: DataFrame) -> DataFrame:

@@ -22,6 +22,9 @@ def cluster(tmp_path_factory):
     quick = {
         "spark.sql.shuffle.partitions": "2",
         "spark.sql.codegen.wholeStage": "false",
+        "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+        "spark.sql.artifact.isolation.enabled": "false",
+        "spark.locality.wait": "0",
         "spark.sql.adaptive.enabled": "false",
         "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",

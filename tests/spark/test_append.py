@@ -67,6 +67,11 @@ def test_a_release_grows_as_it_does_on_duckdb(spark, engine):
 
     with pytest.raises(CannotHide, match="'c => b' cannot be hidden in what was already sent: in batch 1"):
         release(source | day(2), ["a => b", "c => b"], append=True, on_changed="drop")
+    retyped = spark.createDataFrame(con.sql("SELECT * REPLACE ([price] AS price) FROM lines").to_arrow_table())
+    with pytest.raises(ArhError, match="price is now of type ARRAY<DECIMAL.*Cast it back"):
+        engine.hide_rules(
+            spark, retyped, "a => b", append=True, id_column=["shop", "till"], output="sent", **THRESHOLDS
+        )
     assert tables_in(spark) == {"sent", "sent_side_effects"}
 
 

@@ -58,10 +58,12 @@ def test_a_job_moves_to_spark_and_appends_through_a_fault(folder, monkeypatch):
     assert [path.name for path in (folder.path / "out").iterdir()] == ["sales.parquet"]
 
     sent = folder.files()
+    (folder.path / "empty.parquet").mkdir()
     assert folder.run()["status"] == "unchanged"
     for keys, message in [
         ({"append": False, "output": "out/later.parquet"}, "has been released before"),
         ({"engine": "duckdb", "output": "out/later.parquet"}, "has run on Spark"),
+        ({"output": "empty.parquet"}, "is not an earlier output"),
         ({"name": "renamed"}, "has no record of writing it"),
     ]:
         folder.write(job | keys)

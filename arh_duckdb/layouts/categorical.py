@@ -6,6 +6,9 @@ from arh_duckdb.layouts.base import Changes, exact, trimmed
 from arh_duckdb.layouts.columns import ItemColumns
 from arh_duckdb.layouts.marks import Marks, is_item
 
+_MOST_GROUPINGS = 32
+"""Counting by column is twice as fast, but each takes megabytes of memory."""
+
 
 def _text(column: Column) -> str:
     return exact(f"{column.ref}::VARCHAR")
@@ -22,6 +25,8 @@ class Categorical(ItemColumns):
         return f"SELECT row AS basket, row, {self.row_tag} AS tag, unnest([{cells}]) AS value FROM {self.table.sql}"
 
     def tallies(self) -> str:
+        if len(self.item_columns) > _MOST_GROUPINGS:
+            return super().tallies()
         return step(
             "categorical_counts",
             table=self.table.sql,

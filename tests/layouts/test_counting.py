@@ -52,10 +52,10 @@ def test_rows_of_blanks_are_no_baskets(rows, layout):
         check(con, baskets, rules, layout="list")
 
 
-@pytest.mark.parametrize(("layout", "width", "suffix"), [("onehot", 1200, ""), ("categorical", 150, "=true")])
+@pytest.mark.parametrize(("layout", "width", "suffix"), [("onehot", 1200, ""), ("categorical", 400, "=true")])
 def test_a_wide_table_with_rules_on_most_columns(con, layout, width, suffix):
     flags = ", ".join(f"nullif(range % {2 + n % 7} = 0, false) AS c{n}" for n in range(width))
-    con.execute(f"CREATE TABLE sales AS SELECT {flags} FROM range(40)")
+    con.execute(f"SET memory_limit = '300MB'; SET threads = 2; CREATE TABLE sales AS SELECT {flags} FROM range(40)")
     baskets = [frozenset(f"c{n}{suffix}" for n in range(width) if row % (2 + n % 7) == 0) for row in range(40)]
     check(con, baskets, [([f"c{n}{suffix}"], [f"c{n + 1}{suffix}"]) for n in range(0, 140, 2)], layout=layout)
 

@@ -65,6 +65,8 @@ class Table:
     """Read from a text file, where every column is VARCHAR and spaces around a value mean nothing."""
     delimiter: str | None = None
     """If it is a file with a basket a line: what separates the items, or "" if that is still to be found."""
+    is_sorted: bool = False
+    """Whether DuckDB promises to give the rows of `sql` in order, as it does without a join."""
 
     @classmethod
     def of(cls, db: Database, label: str, stored: str) -> "Table":
@@ -76,32 +78,42 @@ class Table:
         if db.rows(f"SELECT 1 FROM {renamed} WHERE rowid >= {_INTEGERS} LIMIT 1"):  # as uncommitted rows have
             first, last = db.rows(f"SELECT min(rowid), max(rowid) FROM {renamed}")[0]
             row = f"(rowid - {first})::{'INTEGER' if last - first < _INTEGERS else 'BIGINT'}"
-        return cls(label, f"(SELECT {row} AS row, {refs} FROM {renamed})", columns)
+        is_sorted = db.value("SELECT current_setting('preserve_insertion_order')")
+        return cls(label, f"(SELECT {row} AS row, {refs} FROM {renamed})", columns, is_sorted=is_sorted)
 
     @classmethod
     def snapshot(cls, db: Database, label: str, relation: str) -> "Table":
         """Anything else is read once: it may give other rows, or another order, the next time."""
         return cls.of(db, label, db.store("snapshot", f"FROM {relation}"))
 
-    def with_rows(self, query: str) -> "Table":
+    def with_rows(self, query: str, *, is_sorted: bool = False) -> "Table":
         """The same columns, with the rows of a query that has `row` and their `ref`s."""
-        return replace(self, sql=f"(SELECT row, {commas(column.ref for column in self.columns)} FROM ({query}))")
+        refs = commas(column.ref for column in self.columns)
+        return replace(self, sql=f"(SELECT row, {refs} FROM ({query}))", is_sorted=is_sorted)
+
+    def where(self, condition: str) -> "Table":
+        """`condition` has no subquery."""
+        return self.with_rows(f"FROM {self.sql} WHERE {condition}", is_sorted=self.is_sorted)
 
     def without(self, dropped: Collection[Column]) -> "Table":
         kept = tuple(column for column in self.columns if column not in dropped)
-        return replace(self, columns=kept).with_rows(f"FROM {self.sql}") if dropped else self
+        return replace(self, columns=kept).where("true") if dropped else self
 
     @property
     def query(self) -> str:
         """The table as its user knows it."""
         named = commas(f"{column.ref} AS {quote(column.name)}" for column in self.columns)
-        return f"SELECT {named} FROM {self.sql} AS numbered ORDER BY numbered.row ASC"
+        return f"SELECT {named} FROM {self.sql} AS numbered {self._order}"
 
     @property
     def portable_query(self) -> str:
         """The columns' `ref`s in order, as text where Arrow might not bring a type back unchanged."""
         plain = (f"{c.ref if c.is_number and 'HUGE' not in c.type else c.as_text} AS {c.ref}" for c in self.columns)
-        return f"SELECT {commas(plain)} FROM {self.sql} ORDER BY row ASC"
+        return f"SELECT {commas(plain)} FROM {self.sql} AS numbered {self._order}"
+
+    @property
+    def _order(self) -> str:
+        return "" if self.is_sorted else "ORDER BY numbered.row ASC"
 
     def column(self, name: str) -> Column:
         for column in self.columns:

@@ -47,6 +47,9 @@ class Layout(ABC):
     def applied(self, changes: Changes) -> str:
         """A query of `row` and the table's columns, with the edits made. It may come in any order."""
 
+    def edited(self, changes: Changes) -> Table:
+        return self.table.with_rows(self.applied(changes))
+
     def tallies(self) -> str:
         """A query of each `value` and its `occurrences`."""
         return step("value_counts", pairs=self.pairs())

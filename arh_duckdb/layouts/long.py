@@ -3,9 +3,10 @@
 from collections.abc import Collection
 from typing import Self
 
+from arh_duckdb.engine.bitmap import is_among
 from arh_duckdb.engine.database import Database
 from arh_duckdb.engine.sql import commas, step
-from arh_duckdb.engine.table import Column
+from arh_duckdb.engine.table import Column, Table
 from arh_duckdb.errors import ArhError
 from arh_duckdb.layouts.base import Changes, Layout, constant_columns, exact, names
 
@@ -38,9 +39,19 @@ class Long(Layout):
             )
         return self
 
+    def _fragments(self, changes: Changes) -> dict[str, str]:
+        fragments = {"table": self.table.sql, "items": changes.items, "edits": changes.edits}
+        return fragments | {"basket": self.basket, "value": self._value}
+
+    def edited(self, changes: Changes) -> Table:
+        if self.arrivals(changes) or not self.table.is_sorted:
+            return super().edited(changes)
+        lost = step("apply_long", side="SEMI", **self._fragments(changes))
+        return self.table.where(f"NOT {is_among(changes.db, lost)}")
+
     def applied(self, changes: Changes) -> str:
-        fragments = {"table": self.table.sql, "value": self._value, "items": changes.items, "edits": changes.edits}
-        kept = step("apply_long", basket=self.basket, **fragments)
+        fragments = self._fragments(changes)
+        kept = step("apply_long", side="ANTI", **fragments)
         if not (arrivals := self.arrivals(changes)):
             return kept
         item = self.item_columns[0]

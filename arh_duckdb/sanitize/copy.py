@@ -66,7 +66,7 @@ class Copy(BaseCopy):
         report("Writing the copy")
         layout, planned = study.items.layout, outcome.plan.edits
         changes = changes_of(study.items, study.scene.rows, planned, study.choices.recompute)
-        edited = layout.table.with_rows(layout.applied(changes))
+        edited = layout.edited(changes)
         rule_items = [secret.items for secret in study.scene.secrets]
         evidence = Evidence(study.items, study.size, study.scene.item_counts, planned, changes.edits, rule_items)
         table = without_giveaways(evidence, edited, study.choices)

@@ -2,4 +2,5 @@
 SELECT $united
 FROM ($pairs)
 JOIN (SELECT value, $own FROM $items $join (VALUES $bits) AS bits(code, $words) USING (code)) AS marked USING (value)
+WHERE $part
 GROUP BY basket

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from arh_duckdb.engine.sql import commas, literal, step
 
@@ -20,6 +21,8 @@ class Marks:
     """The values other than NULL that are no item, as text."""
     items: str
     """A table of every `value` and its `code`."""
+    parts: Sequence[str]
+    """Conditions on `basket`, of which each basket meets one."""
 
     @property
     def words(self) -> list[str]:
@@ -37,7 +40,8 @@ class Marks:
 
     def of_baskets(self, pairs: str, *, unmarked: bool) -> str:
         """A query of the words of the baskets in `pairs`."""
-        return step(
+        words_of = partial(
+            step,
             "basket_words",
             pairs=pairs,
             items=self.items,
@@ -47,6 +51,7 @@ class Marks:
             own=commas(f"coalesce({word}, 0) AS {word}" for word in self.words),
             united=commas(f"bit_or({word}) AS {word}" for word in self.words),
         )
+        return " UNION ALL ".join(words_of(part=part) for part in self.parts)
 
 
 def is_item(value: str, blanks: Sequence[str]) -> str:

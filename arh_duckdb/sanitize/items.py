@@ -10,7 +10,7 @@ from arh_duckdb import arrow
 from arh_duckdb.arrays import Ints
 from arh_duckdb.engine.database import Database
 from arh_duckdb.engine.sql import commas, step
-from arh_duckdb.engine.table import Table
+from arh_duckdb.engine.table import Column, Table
 from arh_duckdb.engine.tuning import expect_rows
 from arh_duckdb.errors import ArhError
 from arh_duckdb.layouts.base import Layout
@@ -19,6 +19,7 @@ from arh_duckdb.progress import report
 from arh_duckdb.rules import SPACES, Rule
 
 _TOO_MANY_SINGLES = 30
+_PAIRS_PER_RANGE = 8_000_000
 
 
 class Items:
@@ -45,11 +46,23 @@ class Items:
         """The items' table, where the source is."""
         return self.table
 
+    @cached_property
+    def ranges(self) -> list[str]:
+        """Conditions that cut a large table by its integer `basket`, so that each part is grouped within the cache."""
+        layout, size = self.layout, self.occurrences // _PAIRS_PER_RANGE
+        baskets = f"SELECT {layout.basket} AS basket FROM {layout.table.sql}"
+        if size < 2 or not Column(*self.db.describe(baskets)[0], "").is_integer:
+            return ["true"]
+        shares = commas(n / size for n in range(1, size))
+        cuts = self.db.value(step("basket_ranges", baskets=baskets, shares=shares))
+        lows, highs = ([f"basket {sign} {cut}" for cut in sorted(set(cuts))] for sign in (">=", "<"))
+        return [f"{low} AND {high}" for low, high in zip(["true", *lows], [*highs, "true"], strict=True)]
+
     def marks(self, codes: Iterable[int]) -> Marks:
         bits = {code: bit for bit, code in enumerate(sorted(set(codes)))}
         values = f"SELECT value::VARCHAR, code FROM {self.table} WHERE code IN ({commas([-1, *bits])})"
         blanks = f"SELECT value::VARCHAR FROM {self._spelled} WHERE spelling IS NULL AND value IS NOT NULL"
-        return Marks(bits, self.db.rows(values), [blank for (blank,) in self.db.rows(blanks)], self.shared)
+        return Marks(bits, self.db.rows(values), [blank for (blank,) in self.db.rows(blanks)], self.shared, self.ranges)
 
     def scan(self, name: str, **fragments: object) -> list[tuple[Any, ...]]:
         """The rows of a step on the source's `$pairs` and these `$items`."""

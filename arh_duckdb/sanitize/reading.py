@@ -38,14 +38,15 @@ def read_baskets(items: Items, *, to_edit: bool = True) -> Contents:
         return Baskets.from_lists(*arrow.lists_to_numpy(batch["codes"]), items.size)
 
     passes = items.occurrences // _PAIRS_PER_PASS + 1
-    for part in range(passes):
+    by_hash = passes > len(items.ranges)
+    for part in [f"hash(basket) % {passes} = {n}" for n in range(passes)] if by_hash else items.ranges:
         report("Reading baskets")
         query = step(
             "baskets",
             pairs=layout.pairs(),
             items=items.table,
             identity=f"min(row) AS row, {layout.tag} AS tag" if to_edit else "",
-            part=f"hash(basket) % {passes} = {part}" if passes > 1 else "true",
+            part=part,
         )
         batches = db.arrow(query).to_batches()
         parts += in_parallel(convert, batches, db.threads)

@@ -6,8 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arh_duckdb import ArhError, item_affinity, mine_rules, verify_rules
+from arh_duckdb.engine.database import Database
 from arh_duckdb.mining import eclat, lattice
-from arh_duckdb.sanitize import reading
+from arh_duckdb.sanitize import items, reading
+from arh_duckdb.sanitize.source import Source
+from arh_duckdb.settings import Reading
 from tests import oracle, shared, strategies, tables
 
 
@@ -31,6 +34,19 @@ def test_rules_and_measures_match_brute_force(baskets, support, confidence, max_
         assert (row["support"], row["confidence"], row["lift"]) == pytest.approx(
             (count / len(baskets), count / left, lift)
         )
+
+
+@pytest.mark.parametrize("layout", ["long", "list"])
+def test_a_table_read_in_ranges_of_baskets_has_each_basket_once(con, monkeypatch, layout):
+    monkeypatch.setattr(items, "_PAIRS_PER_RANGE", 200_000)
+    lists = "SELECT range - 9 AS tid, if(range % 4 = 0, ['a'], ['a', 'b']) AS items FROM range(600000)"
+    con.execute(
+        f"CREATE TABLE sales AS {lists if layout == 'list' else f'SELECT tid, unnest(items) AS item FROM ({lists})'}"
+    )
+    assert len(Source.stored(Database(con.cursor()), "sales").items(Reading()).ranges) > 2
+    at = {"min_support": 0.5, "min_confidence": 0.5}
+    for found in verify_rules(con, "sales", "a => b", **at), mine_rules(con, "sales", **at).filter("lhs = ['a']"):
+        assert found.select("count, support, confidence").fetchall() == [(450_000, 0.75, 0.75)]
 
 
 def test_sparse_data_in_several_passes_matches_brute_force(con, monkeypatch):

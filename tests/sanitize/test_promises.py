@@ -132,7 +132,8 @@ def test_a_query_that_stops_polling_for_a_while_still_gets_its_result(shop, monk
 
 
 @pytest.mark.parametrize("preserve", [True, False])
-def test_a_large_copy_keeps_row_order_and_has_no_gaps(con, preserve):
+def test_a_large_copy_keeps_row_order_and_has_no_gaps(con, preserve, monkeypatch):
+    monkeypatch.setattr("arh_duckdb.engine.bitmap._BLOCK", 1 << 14)
     con.execute("""
         CREATE TABLE sales AS
         SELECT tid, item, hash(tid, item, 'n') AS note FROM range(150000) t(tid), (VALUES ('a'), ('b'), ('c')) i(item)

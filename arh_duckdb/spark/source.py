@@ -58,7 +58,8 @@ def _shape(cluster: Cluster, frame: DataFrame, label: str) -> Table:
     shape = Table.snapshot(
         db, label, db.expose("shape", placed.selectExpr(*portable_columns(placed)).limit(0).toArrow())
     )
-    return replace(shape, columns=tuple(replace(c, name=n) for c, n in zip(shape.columns, frame.columns, strict=True)))
+    columns = tuple(replace(column, name=name) for column, name in zip(shape.columns, frame.columns, strict=True))
+    return replace(shape, columns=columns, is_sorted=False)
 
 
 def as_table(cluster: Cluster, frame: DataFrame, label: str, *, frozen: bool = True) -> Table:
@@ -144,6 +145,11 @@ class SparkItems(Items):
     def shared(self) -> str:
         """The items' table, on the cluster."""
         return self.cluster.borrow(self.db, f"SELECT value, item, code FROM {self.table}")
+
+    @cached_property
+    def ranges(self) -> list[str]:
+        """Spark makes its own partitions."""
+        return ["true"]
 
     def scan(self, name: str, **fragments: object) -> list[tuple[Any, ...]]:
         return self.cluster.rows(step(name, pairs=self.layout.pairs(), items=self.shared, **fragments))

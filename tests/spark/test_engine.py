@@ -117,7 +117,8 @@ def test_a_table_with_nothing_to_hide_is_copied_whole(spark, engine):
     assert baskets_in(rows_of(spark.table("copy"))) == BASKETS
 
 
-def test_verifying_agrees_with_duckdb(spark, engine):
+def test_verifying_agrees_with_duckdb(spark, engine, monkeypatch):
+    monkeypatch.setattr("arh_duckdb.sanitize.items._PAIRS_PER_RANGE", 100)  # as for a large table
     rows = [{"shop": row["tid"] % 2, "till": row["tid"] // 2, "sku": ord(row["item"])} for row in long_rows(BASKETS)]
     rules, settings = ["97 => 98", "103 => 104", "97 => 1"], {"id_column": ["shop", "till"], "missing_ok": True}
     found = rows_of(engine.verify_rules(spark, frame(spark, rows), rules, **settings, **THRESHOLDS))

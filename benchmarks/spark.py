@@ -1,8 +1,9 @@
 """Time, driver memory and damage of `hide_rules` on a local Spark cluster, beside DuckDB's on the same table.
 
-    python -m benchmarks.spark DATA_FOLDER [MILLIONS_OF_ROWS ...]
+    python -m benchmarks.spark DATA_FOLDER [CASE ...]
 
-The table is `retail.dat` of that folder, grown. Each size has a cluster and a process of its own.
+The table is `retail.dat` of that folder, grown. Each case has a cluster and a process of its own.
+The case `costly` has enough damage to compare, and more baskets than `optimize` takes without sampling.
 Spark's `seconds` leave out the start of the cluster, and its `processor_seconds` include it.
 """
 
@@ -25,8 +26,9 @@ import arh_duckdb
 from arh_duckdb.progress import listening
 from benchmarks.datasets import draw_rules, grown, load_baskets
 
-THRESHOLDS = {"min_support": 0.005, "min_confidence": 0.3}
-RULES = 7
+CONFIDENCE = 0.3
+CASES = {"1": (1, 0.005, 7), "10": (10, 0.005, 7), "50": (50, 0.005, 7), "costly": (3, 0.001, 40)}
+"""Millions of rows, `min_support` and the number of rules."""
 SETTINGS = {
     "spark.driver.memory": "1g",
     "spark.sql.shuffle.partitions": "16",
@@ -79,7 +81,7 @@ def figures(summary, seconds, processor):
     return times | {"removed": summary.items_removed, "damage": summary.lost_rules + summary.ghost_rules}
 
 
-def on_duckdb(data, millions, folder):
+def on_duckdb(data, millions, size, thresholds, folder):
     with duckdb.connect() as con:
         con.execute("SET enable_progress_bar = false")
         load_baskets(con, data / "retail.dat", "small")
@@ -87,13 +89,13 @@ def on_duckdb(data, millions, folder):
         grown(con, "whole", "small", int(millions * 1e6 / (0.9 * rows)) + 1)
         con.execute(f"CREATE TABLE sales AS FROM whole LIMIT {int(millions * 1e6)}; DROP TABLE whole")
         con.table("sales").write_parquet(str(folder / "sales.parquet"))
-        rules = draw_rules(con, "sales", RULES, **THRESHOLDS)
+        rules = draw_rules(con, "sales", size, **thresholds)
         before = processor_seconds()
-        summary = arh_duckdb.hide_rules(con, "sales", rules, **THRESHOLDS)
+        summary = arh_duckdb.hide_rules(con, "sales", rules, **thresholds)
         return rules, figures(summary, summary.seconds, processor_seconds() - before)
 
 
-def on_spark(rules, folder):
+def on_spark(rules, thresholds, folder):
     from arh_duckdb import spark as engine
 
     steps, last = Counter(), ["Copying the source", 0.0]
@@ -108,7 +110,7 @@ def on_spark(rules, folder):
         sales.count()  # waits for the executors
         started = last[1] = time.perf_counter()
         with listening(listen):
-            summary = engine.hide_rules(spark, sales, rules, output="copy", **THRESHOLDS)
+            summary = engine.hide_rules(spark, sales, rules, output="copy", **thresholds)
         listen("")
         seconds = time.perf_counter() - started
         status = Path(f"/proc/{spark.sparkContext._gateway.proc.pid}/status").read_text()
@@ -124,13 +126,15 @@ def apart(work, *arguments):
         return pool.submit(work, *arguments).result()
 
 
-def main(data, *sizes):
-    for millions in map(float, sizes or (1, 10, 50)):
+def main(data, *cases):
+    for case in cases or CASES:
+        millions, support, size = CASES[case]
+        thresholds = {"min_support": support, "min_confidence": CONFIDENCE}
         with tempfile.TemporaryDirectory() as folder:
-            rules, duck = apart(on_duckdb, Path(data), millions, Path(folder))
-            spark = apart(on_spark, rules, Path(folder))
+            rules, duck = apart(on_duckdb, Path(data), millions, size, thresholds, Path(folder))
+            spark = apart(on_spark, rules, thresholds, Path(folder))
         load = round(os.getloadavg()[1], 1)
-        print(json.dumps({"million_rows": millions, "duckdb": duck, "spark": spark, "load": load}), flush=True)
+        print(json.dumps({"case": case, "duckdb": duck, "spark": spark, "load": load}), flush=True)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ BLOCK_WORDS = 1 << 17
 np.empty(30 << 20, np.uint8)
 
 
-def offsets_of(lengths: Ints) -> Ints:
+def offsets_of(lengths: Ints | Bools) -> Ints:
     """Where each of these runs starts when they lie end to end, and where the last one stops."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])

@@ -75,9 +75,10 @@ class Table:
         columns = tuple(Column(name, type_, f"c{n}") for n, (name, type_) in described_as)
         refs = commas(column.ref for column in columns)
         renamed, row = f"{stored} AS stored({refs})", "rowid::INTEGER"  # which sorts faster than BIGINT
-        if db.rows(f"SELECT 1 FROM {renamed} WHERE rowid >= {_INTEGERS} LIMIT 1"):  # as uncommitted rows have
+        if db.rows(f"SELECT 1 FROM {renamed} WHERE rowid >= {_INTEGERS} LIMIT 1"):
+            # Rows have huge ids until they are committed, which may happen while this is in use.
             first, last = db.rows(f"SELECT min(rowid), max(rowid) FROM {renamed}")[0]
-            row = f"(rowid - {first})::{'INTEGER' if last - first < _INTEGERS else 'BIGINT'}"
+            row = f"if(rowid < {first}, rowid, rowid - {first})::{'INTEGER' if last - first < _INTEGERS else 'BIGINT'}"
         is_sorted = db.value("SELECT current_setting('preserve_insertion_order')")
         return cls(label, f"(SELECT {row} AS row, {refs} FROM {renamed})", columns, is_sorted=is_sorted)
 

@@ -54,6 +54,11 @@ class Layout(ABC):
         """A query of each `value` and its `occurrences`."""
         return step("value_counts", pairs=self.pairs())
 
+    def baskets(self, db: Database, items: str, part: str, *, to_edit: bool) -> str:
+        """A query of the `codes` of the baskets in a `part`, and `to_edit` them, their first `row` and `tag`."""
+        identity = f"min(row) AS row, {self.tag} AS tag" if to_edit else ""
+        return step("baskets", pairs=self.pairs(), items=items, identity=identity, part=part)
+
     def basket_words(self, marks: Marks) -> str:
         """A query of each basket's words. It may leave out those without a mark if `basket_count` has its own way."""
         return marks.of_baskets(self.pairs(), unmarked=True)

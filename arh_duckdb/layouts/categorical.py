@@ -62,7 +62,8 @@ class Categorical(ItemColumns):
             cell=self._cell("value"),
         )
         replaced = [
-            f"CASE WHEN map_contains(cells, {n}) THEN cells[{n}]::{c.type} ELSE {c.ref} END AS {c.ref}"
+            f"CASE WHEN cells IS NULL THEN {c.ref} WHEN map_contains(cells, {n}) THEN cells[{n}]::{c.type} "
+            f"ELSE {c.ref} END AS {c.ref}"
             for (n,) in changes.db.rows(f"SELECT DISTINCT field FROM ({cells}) ORDER BY ALL")
             for c in [self.item_columns[n - 1]]
         ]

@@ -1,9 +1,9 @@
 """A table's baskets as arrays, by basket and by item."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from arh_duckdb.arrays import (
     Words,
     blocks,
     offsets_of,
-    owners,
     ranges,
     run_starts,
     scramble,
@@ -22,6 +21,8 @@ from arh_duckdb.edits import Edits
 from arh_duckdb.progress import in_parallel
 
 _BLOCK_ENTRIES = 1 << 17
+
+Result = TypeVar("Result")
 
 
 def _code_type(n_items: int) -> type[np.uint16 | np.uint32]:
@@ -35,6 +36,8 @@ class Baskets:
     lengths: Ints
     items: Ints
     n_items: int
+    threads: int = 1
+    """How many may work on them."""
 
     @classmethod
     def from_lists(cls, lengths: Ints, items: Ints, n_items: int) -> "Baskets":
@@ -51,10 +54,10 @@ class Baskets:
         return cls(lengths.astype(np.int32), (keys & (1 << shift) - 1).astype(_code_type(n_items)), n_items)
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Baskets"], n_items: int) -> "Baskets":
+    def concatenate(cls, parts: Sequence["Baskets"], n_items: int, threads: int = 1) -> "Baskets":
         lengths = np.concatenate([np.empty(0, np.int32), *(part.lengths for part in parts)])
         items = np.concatenate([np.empty(0, _code_type(n_items)), *(part.items for part in parts)])
-        return cls(lengths, items, n_items)
+        return cls(lengths, items, n_items, threads)
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -68,6 +71,9 @@ class Baskets:
         """Runs of baskets small enough to work on in the cache."""
         return list(blocks(self.lengths, max(_BLOCK_ENTRIES, 4 * self.n_items)))
 
+    def by_block(self, work: Callable[[slice], Result]) -> list[Result]:
+        return in_parallel(work, self.blocks, self.threads)
+
     def entries(self, block: slice) -> Ints:
         return self.items[self.offsets[block.start] : self.offsets[block.stop]]
 
@@ -78,7 +84,7 @@ class Baskets:
     @cached_property
     def block_counts(self) -> Ints:
         """Each item's count in each block."""
-        counts = [np.bincount(self.entries(block), minlength=self.n_items).astype(np.int32) for block in self.blocks]
+        counts = self.by_block(lambda block: np.bincount(self.entries(block), minlength=self.n_items).astype(np.int32))
         return np.array(counts, np.int32).reshape(len(counts), self.n_items)
 
     @cached_property
@@ -87,10 +93,14 @@ class Baskets:
 
     def take(self, chosen: Ints) -> "Baskets":
         lengths, starts = self.lengths[chosen], self.offsets[chosen]
-        parts = [self.items.take(ranges(starts[block], lengths[block])) for block in blocks(lengths, _BLOCK_ENTRIES)]
-        return Baskets(lengths, np.concatenate([self.items[:0], *parts]), self.n_items)
+        parts = in_parallel(
+            lambda block: self.items.take(ranges(starts[block], lengths[block])),
+            list(blocks(lengths, _BLOCK_ENTRIES)),
+            self.threads,
+        )
+        return replace(self, lengths=lengths, items=np.concatenate([self.items[:0], *parts]))
 
-    def only(self, items: Ints, threads: int = 1) -> "Baskets":
+    def only(self, items: Ints) -> "Baskets":
         """The baskets cut down to `items`, without those that this empties."""
         wanted = np.zeros(self.n_items, bool)
         wanted[items] = True
@@ -100,26 +110,21 @@ class Baskets:
             lengths = np.add.reduceat(kept, self.starts(block), dtype=np.int32)
             return Baskets(lengths[lengths > 0], self.entries(block).compress(kept), self.n_items)
 
-        return Baskets.concatenate(in_parallel(cut, self.blocks, threads), self.n_items)
+        return Baskets.concatenate(self.by_block(cut), self.n_items, self.threads)
 
     def hashes(self, counted: Bools | bool = True) -> Words:
         """A hash of each basket's length and of those of its items that are `counted`."""
         item_hashes = scramble(np.arange(self.n_items) + (1 << 32)) * counted
-        sums = [np.add.reduceat(item_hashes.take(self.entries(block)), self.starts(block)) for block in self.blocks]
+        sums = self.by_block(lambda block: np.add.reduceat(item_hashes.take(self.entries(block)), self.starts(block)))
         return np.concatenate([item_hashes[:0], *sums]) + scramble(self.lengths)
 
     def edited(self, edits: Edits) -> "Baskets":
-        by_key = np.argsort(keys := edits.keys())
-        keys, added = keys[by_key], edits.added[by_key]
-
-        def edit(block: slice) -> Baskets:
-            here = slice(*keys.searchsorted([block.start << 32, block.stop << 32]))
-            basket, item, adds = (keys[here] >> 32) - block.start, keys[here] & 0xFFFFFFFF, added[here]
-            entries, lengths = self.entries(block), self.lengths[block]
-            places = (owners(lengths) << 32 | entries).searchsorted(basket << 32 | item)
-            gone, new = places[~adds], places[adds]
-            entries = np.insert(np.delete(entries, gone), new - gone.searchsorted(new), item[adds])
-            growth = np.bincount(basket, np.where(adds, 1, -1), len(lengths)).astype(np.int32)
-            return Baskets(lengths + growth, entries, self.n_items)
-
-        return Baskets.concatenate([edit(block) for block in self.blocks], self.n_items)
+        edits = edits.where(np.argsort(edits.keys()))
+        theirs = self.take(edits.basket)
+        lower = theirs.items < np.repeat(edits.item.astype(self.items.dtype), theirs.lengths)
+        places = self.offsets[edits.basket] + np.diff(offsets_of(lower)[theirs.offsets])
+        gone, new = places[~edits.added], places[edits.added]
+        items = np.insert(np.delete(self.items, gone), new - gone.searchsorted(new), edits.item[edits.added])
+        lengths = self.lengths.copy()
+        np.add.at(lengths, edits.basket, np.where(edits.added, 1, -1).astype(lengths.dtype))
+        return replace(self, lengths=lengths, items=items)

@@ -23,13 +23,13 @@ _Branch = dict[int, tuple[list[Ints], list[Ints], list[Ints]]]
 """By length, the itemsets under some items, in pieces: their last items, counts and numbers of children."""
 
 
-def mine(index: ItemIndex, min_count: int, max_length: int | None = None, threads: int = 1) -> Lattice:
+def mine(index: ItemIndex, min_count: int, max_length: int | None = None) -> Lattice:
     """Every itemset in at least `min_count` baskets. `index` must cover the `common_items`."""
-    return _Search(index, min_count, max_length, threads).run()
+    return _Search(index, min_count, max_length).run()
 
 
-def mine_baskets(baskets: Baskets, min_count: int, max_length: int | None = None, threads: int = 1) -> Lattice:
-    return mine(ItemIndex(baskets, common_items(baskets, min_count), threads), min_count, max_length, threads)
+def mine_baskets(baskets: Baskets, min_count: int, max_length: int | None = None) -> Lattice:
+    return mine(ItemIndex(baskets, common_items(baskets, min_count)), min_count, max_length)
 
 
 def common_items(baskets: Baskets, min_count: int) -> Bools:
@@ -60,20 +60,20 @@ def too_many_itemsets() -> ArhError:
 class _Search:
     """A common item's partners are found on bitsets over all baskets. Any other's are looked up in its own baskets."""
 
-    def __init__(self, index: ItemIndex, min_count: int, max_length: int | None, threads: int) -> None:
-        self.baskets, self.min_count, self.max_length, self.threads = index.baskets, min_count, max_length, threads
+    def __init__(self, index: ItemIndex, min_count: int, max_length: int | None) -> None:
+        self.baskets, self.min_count, self.max_length = index.baskets, min_count, max_length
         self.frequent = np.flatnonzero(self.baskets.item_counts >= min_count)
         self.counts = self.baskets.item_counts[self.frequent]
         common = np.flatnonzero(common_items(self.baskets, min_count))
         self.dense_bitsets = np.array([index.bitset[item] for item in common.tolist()])
-        self.rare = Occurrences(self.baskets, self.frequent[len(common) :], threads)
+        self.rare = Occurrences(self.baskets, self.frequent[len(common) :])
         self.found, self.words, self.sampled = len(self.frequent), 0, len(self.baskets) < 8 * _SAMPLE
         self.lock = Lock()
 
     def run(self) -> Lattice:
         # Rare items first: their bitsets are narrow, so an explosion shows at the least cost.
         batches = list(blocks(_lookups(self.baskets)[self.frequent] + self.frequent, _BATCH_LOOKUPS))[::-1]
-        branches = in_parallel(self._branch, batches, self.threads)[::-1]
+        branches = in_parallel(self._branch, batches, self.baskets.threads)[::-1]
         longest = max((max(branch) for branch in branches), default=0)
         root = np.array([-1]), np.array([len(self.baskets)]), np.array([len(self.frequent)])
         levels = [branch[n] for n in range(1, longest + 1) for branch in branches if n in branch]

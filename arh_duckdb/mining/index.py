@@ -11,7 +11,7 @@ from arh_duckdb.progress import in_parallel, report
 _BLOCK_FLAGS = 1 << 20
 
 
-def bitsets_of(baskets: Baskets, items: Ints, threads: int = 1) -> Words:
+def bitsets_of(baskets: Baskets, items: Ints) -> Words:
     """A row for each of these distinct items: which baskets hold it."""
     size = len(baskets)
     bitsets = np.zeros((len(items), padded(size) // 64), np.uint64)
@@ -28,17 +28,17 @@ def bitsets_of(baskets: Baskets, items: Ints, threads: int = 1) -> Words:
         words = bitsets[:, start // 64 : (start + width) // 64]
         words[:] = pack(flags[:-1])[:, : words.shape[1]]
 
-    in_parallel(fill, range(0, size if len(items) else 0, width), threads)
+    in_parallel(fill, range(0, size if len(items) else 0, width), baskets.threads)
     return bitsets
 
 
 class ItemIndex:
     """The baskets that hold each of some items."""
 
-    def __init__(self, baskets: Baskets, indexed: Bools, threads: int = 1) -> None:
+    def __init__(self, baskets: Baskets, indexed: Bools) -> None:
         self.baskets = baskets
         items = np.flatnonzero(indexed)
-        self.bitset: dict[int, Words] = dict(zip(items.tolist(), bitsets_of(baskets, items, threads), strict=True))
+        self.bitset: dict[int, Words] = dict(zip(items.tolist(), bitsets_of(baskets, items), strict=True))
 
     def bitset_of_all(self, items: Iterable[int]) -> Words:
         joint: Words = np.bitwise_and.reduce([self.bitset[item] for item in items])
@@ -62,7 +62,7 @@ class Occurrences:
     `starts` among all entries, and the number of items `before` it there.
     """
 
-    def __init__(self, baskets: Baskets, items: Ints, threads: int = 1) -> None:
+    def __init__(self, baskets: Baskets, items: Ints) -> None:
         counts = baskets.block_counts[:, items]
         self.offsets = offsets_of(baskets.item_counts[items])
         self.starts = np.empty(self.offsets[-1], np.min_scalar_type(len(baskets.items)))
@@ -82,4 +82,4 @@ class Occurrences:
             self.before[targets] = (chosen - starts).astype(self.before.dtype)
             self.starts[targets] = (starts + baskets.offsets[block.start]).astype(self.starts.dtype)
 
-        in_parallel(invert, range(len(baskets.blocks) if len(items) else 0), threads)
+        in_parallel(invert, range(len(baskets.blocks) if len(items) else 0), baskets.threads)

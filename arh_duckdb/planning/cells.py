@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from arh_duckdb.algorithms.affinity import affinity_hybrid, min_affinity_dsl
-from arh_duckdb.arrays import Bools, Floats, Ints, distinct, owners
+from arh_duckdb.arrays import Bools, Floats, Ints, distinct, owners, unpack
 from arh_duckdb.edits import NO_EDITS, Edits
 from arh_duckdb.errors import CannotHide
+from arh_duckdb.mining.index import bitsets_of
 from arh_duckdb.planning.planner import Plan
 from arh_duckdb.planning.problem import Problem
 from arh_duckdb.planning.scene import Scene
@@ -34,8 +35,9 @@ class Cells:
         first = plan = scene.planner(others).plan(algorithm, seed)
         edits, repair_edits, now = NO_EDITS, plan.repair_edits, scene
         for attempt in range(1, _ROUNDS):
-            edits = edits.then(self._entailed(now, plan.edits, plan.rng))
-            now = scene.after(edits)
+            latest = self._entailed(now, plan.edits, plan.rng)
+            edits = edits.then(latest)
+            now = scene.after(edits, now.baskets.edited(latest))
             visible = [s for s, standing in zip(now.secrets, now.standings, strict=True) if standing.visible]
             if not visible:
                 return Plan(edits, repair_edits, first.notes, plan.rng)
@@ -83,9 +85,8 @@ def _substitutes(scene: Scene, edits: Edits, column: Ints, rng: np.random.Genera
     holes = edits.where(~edits.added & ~np.isin(_cells(edits, column), _cells(edits.where(edits.added), column)))
     touched = distinct(edits.basket)
     edited = scene.baskets.take(touched).edited(edits.within(touched))
-    held = {item: np.zeros(len(touched), bool) for secret in scene.secrets for item in secret.items}
-    for item, flags in held.items():
-        flags[owners(edited.lengths)[edited.items == item]] = True
+    sensitive = np.unique([item for secret in scene.secrets for item in secret.items]).astype(np.int64)
+    held = dict(zip(sensitive.tolist(), unpack(bitsets_of(edited, sensitive), len(edited)), strict=True))
     places, drawn = touched.searchsorted(holes.basket), np.empty(len(holes), np.int64)
     for item in np.unique(holes.item).tolist():
         these = np.flatnonzero(holes.item == item)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from arh_duckdb.arrays import Bools, Floats, Ints, Words, pack
+from arh_duckdb.arrays import BLOCK_WORDS, Bools, Floats, Ints, Words, pack
 
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little").astype(float)
 
@@ -29,7 +29,10 @@ class Patterns:
     def of(cls, pattern: Ints, item: Ints, weight: Ints, length: Ints, n_items: int) -> "Patterns":
         """From the distinct pairs of `pattern` and `item`."""
         planes = np.zeros((-(-n_items // 8), len(weight)), np.uint8)
-        np.add.at(planes.reshape(-1), (item >> 3) * len(weight) + pattern, (1 << (item & 7)).astype(np.uint8))
+        rows, bits = np.arange(n_items) // 8 * len(weight), (1 << np.arange(n_items) % 8).astype(np.uint8)
+        for start in range(0, len(item), BLOCK_WORDS):
+            items = item[start : start + BLOCK_WORDS]
+            np.add.at(planes.reshape(-1), rows.take(items) + pattern[start : start + BLOCK_WORDS], bits.take(items))
         return cls(planes, weight.astype(np.int64), length.astype(np.int64), np.arange(len(weight)), n_items)
 
     def __len__(self) -> int:

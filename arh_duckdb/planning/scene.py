@@ -96,11 +96,11 @@ class Scene(BaseScene):
     def index(self) -> ItemIndex:
         indexed = common_items(self.baskets, self.bar.min_count)
         indexed[[item for secret in self.secrets for item in secret.items]] = True
-        return ItemIndex(self.baskets, indexed, self.threads)
+        return ItemIndex(self.baskets, indexed)
 
     @cached_property
     def lattice(self) -> Lattice:
-        return mine(self.index, self.bar.min_count, self.max_length, self.threads)
+        return mine(self.index, self.bar.min_count, self.max_length)
 
     @cached_property
     def tracked(self) -> Ints:
@@ -140,6 +140,8 @@ class Scene(BaseScene):
             )
         return self._planners[others]
 
-    def after(self, edits: Edits) -> "Scene":
+    def after(self, edits: Edits, baskets: Baskets | None = None) -> "Scene":
+        """`baskets` are the edited ones, if they are at hand."""
+        baskets = baskets or self.baskets.edited(edits)
         allowance = (self.allowance - edits.losses(self.baskets.n_items)).clip(0)
-        return replace(self, baskets=self.baskets.edited(edits), allowance=allowance, is_edited=True)
+        return replace(self, baskets=baskets, allowance=allowance, is_edited=True)

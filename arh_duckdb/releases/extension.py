@@ -70,7 +70,7 @@ class Extension(Study):
         after = Baskets.concatenate([others, kept], kept.n_items)
         covering = Baskets.concatenate([self.baskets.edited(edits.where(edits.added)), kept], kept.n_items)
         min_count = self.thresholds.bar(min(len(self.baskets), len(after) or len(self.baskets))).min_count
-        lattice = mine_baskets(covering, min_count, self.scene.max_length, self.scene.threads)
+        lattice = mine_baskets(covering, min_count, self.scene.max_length)
         return Shift(lattice, lattice.count_in(self.baskets), lattice.count_in(after))
 
     @cached_property

@@ -5,7 +5,6 @@ import numpy as np
 from arh_duckdb import arrow
 from arh_duckdb.arrays import scramble
 from arh_duckdb.mining.baskets import Baskets
-from arh_duckdb.progress import in_parallel
 from arh_duckdb.sanitize.items import Items
 
 
@@ -17,5 +16,4 @@ def fingerprint(items: Items, baskets: Baskets) -> str:
     def digest(block: slice) -> int:
         return int(scramble(np.add.reduceat(digests.take(baskets.entries(block)), baskets.starts(block))).sum())
 
-    parts = in_parallel(digest, baskets.blocks, items.db.threads)
-    return f"{len(baskets)}:{sum(parts) % 2**64:016x}"
+    return f"{len(baskets)}:{sum(baskets.by_block(digest)) % 2**64:016x}"

@@ -29,7 +29,7 @@ def visible_rules(items: Items, settings: Mining) -> tuple[Lattice, Rules]:
     thresholds = settings.thresholds()
     baskets = read_baskets(items, to_edit=False).baskets
     bar = thresholds.bar(len(baskets))
-    lattice = mine_baskets(baskets, bar.min_count, settings.max_length, items.db.threads)
+    lattice = mine_baskets(baskets, bar.min_count, settings.max_length)
     return lattice, rules_meeting(lattice, bar, settings.max_rhs, items.db.threads)
 
 

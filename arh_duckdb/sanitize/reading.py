@@ -16,6 +16,7 @@ from arh_duckdb.sanitize.items import Items
 
 _PAIRS_PER_PASS = 25_000_000  # DuckDB cannot spill `list()` to disk
 _ITEMS_PER_PASS = 16
+_UNKNOWN = np.empty(0, np.int32), np.empty(0, np.uint64)
 
 
 @dataclass(frozen=True)
@@ -31,29 +32,25 @@ class Contents:
 def read_baskets(items: Items, *, to_edit: bool = True) -> Contents:
     """Without `to_edit`, rows and tags are left empty."""
     db, layout = items.db, items.layout
-    parts, rows, tags = [], [np.empty(0, np.int64)], [np.empty(0, np.uint64)]
 
-    def convert(batch: pa.RecordBatch) -> Baskets:
+    def convert(batch: pa.RecordBatch) -> Contents:
         report("Reading baskets")
-        return Baskets.from_lists(*arrow.lists_to_numpy(batch["codes"]), items.size)
+        lengths, codes = arrow.lists_to_numpy(batch["codes"])
+        rows, tags = (arrow.to_numpy(batch[name])[lengths > 0] for name in ("row", "tag")) if to_edit else _UNKNOWN
+        return Contents(Baskets.from_lists(lengths[lengths > 0], codes, items.size), rows, tags)
 
+    parts = [Contents(Baskets.concatenate([], items.size), *_UNKNOWN)]
     passes = items.occurrences // _PAIRS_PER_PASS + 1
     by_hash = passes > len(items.ranges)
-    for part in [f"hash(basket) % {passes} = {n}" for n in range(passes)] if by_hash else items.ranges:
+    for among in [f"hash(basket) % {passes} = {n}" for n in range(passes)] if by_hash else items.ranges:
         report("Reading baskets")
-        query = step(
-            "baskets",
-            pairs=layout.pairs(),
-            items=items.table,
-            identity=f"min(row) AS row, {layout.tag} AS tag" if to_edit else "",
-            part=part,
-        )
-        batches = db.arrow(query).to_batches()
+        batches = db.arrow(layout.baskets(db, items.table, among, to_edit=to_edit)).to_batches()
         parts += in_parallel(convert, batches, db.threads)
-        if to_edit:
-            rows += [arrow.to_numpy(batch["row"]) for batch in batches]
-            tags += [arrow.to_numpy(batch["tag"]) for batch in batches]
-    return Contents(Baskets.concatenate(parts, items.size), np.concatenate(rows), np.concatenate(tags))
+    return Contents(
+        Baskets.concatenate([part.baskets for part in parts], items.size, db.threads),
+        np.concatenate([part.rows for part in parts]),
+        np.concatenate([part.tags for part in parts]),
+    )
 
 
 def count_pairs(db: Database, index: ItemIndex, firsts: Ints, seconds: Ints) -> Ints:

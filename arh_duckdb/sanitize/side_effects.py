@@ -37,7 +37,7 @@ class Shift:
         touched = distinct(edits.basket)
         old, local = baskets.take(touched), edits.within(touched)
         if edits.added.any():
-            lattice = mine_baskets(baskets.edited(edits.where(edits.added)), min_count, max_length, threads)
+            lattice = mine_baskets(baskets.edited(edits.where(edits.added)), min_count, max_length)
             rest = lattice.count - lattice.count_in(old.edited(local.where(local.added)))
             before: Ints = rest + lattice.count_in(old)
         else:

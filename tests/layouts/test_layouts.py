@@ -166,6 +166,18 @@ def test_categorical_is_hidden_with_exact_side_effects(drawn, support, confidenc
     assert fill == "null" or all(len(new) >= len(old) for old, new in zip(before, after, strict=True))
 
 
+@pytest.mark.parametrize("values", [3, 80])
+def test_categorical_is_mined_alike_with_few_or_many_values_in_a_column(con, values):
+    cells = [(row % values or None, row % values % 2 if row % 7 else None) for row in range(400)]
+    con.execute("CREATE TABLE sales (x INTEGER, y INTEGER)").executemany("INSERT INTO sales VALUES (?, ?)", cells)
+    baskets = [
+        frozenset(f"{name}={cell}" for name, cell in zip("xy", row, strict=True) if cell is not None) for row in cells
+    ]
+    found = mine_rules(con, "sales", layout="categorical", min_support=0.01, min_confidence=0.5).fetchall()
+    expected = oracle.mine([basket for basket in baskets if basket], 0.01, 0.5)
+    assert expected and {(frozenset(lhs), frozenset(rhs)) for lhs, rhs, *_ in found} == set(expected)
+
+
 def test_categorical_draws_by_frequency(con):
     con.execute("""CREATE TABLE sales AS SELECT if(n < 3000, 'x', 'y') AS p,
         CASE WHEN n < 3000 THEN 'secret' WHEN n < 5700 THEN 'common' ELSE 'rare' END AS q FROM range(6000) r(n)""")

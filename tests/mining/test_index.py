@@ -48,7 +48,7 @@ def test_taking_baskets_keeps_the_order_given(matrix):
 
 def test_pair_counts_for_more_items_than_one_pass_takes(con, matrix):
     firsts, seconds = np.arange(1, ITEMS, 2), np.delete(np.arange(ITEMS - 2), [3, 20])
-    index = ItemIndex(baskets_of(matrix), np.isin(np.arange(ITEMS), firsts), threads=2)
+    index = ItemIndex(baskets_of(matrix), np.isin(np.arange(ITEMS), firsts))
     expected = matrix.T[firsts].astype(int) @ matrix[:, seconds]
     assert (count_pairs(Database(con), index, firsts, seconds) == expected).all()
 

@@ -138,10 +138,13 @@ def start(folder, scratch):
         row(label, cell(whole_process([*ARH, *arguments], repeats=10), baseline), f"`import {imports}`", cell(baseline))
 
 
-def huge(bench):
-    heading("100M rows in a file, with a `memory_limit` of 2 GB (SQL)", "Work", "Time, peak memory")
+def huge(benches):
+    heading("In a file, with a `memory_limit` of 2 GB (SQL)", "Work", "10M rows", "100M rows, as a multiple of that")
     for label, function, extra in MAIN_WORK:
-        row(label, cell(bench.ours(function, "sql", extra, memory_limit="2GB")))
+        small, large = (
+            benches(name).ours(function, "sql", extra, memory_limit="2GB") for name in ("quest-10M", "huge")
+        )
+        row(label, cell(small), cell(large, small))
 
 
 def main(folder, *parts):
@@ -171,7 +174,7 @@ def main(folder, *parts):
         if "start" in parts:
             start(folder, Path(scratch))
         if "huge" in parts:
-            huge(benches("huge"))
+            huge(benches)
 
 
 if __name__ == "__main__":

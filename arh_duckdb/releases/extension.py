@@ -99,5 +99,5 @@ class Extension(BaseExtension, Study):
         others = self.baskets.edited(edits).take(np.flatnonzero(~self._among(CHANGED)))
         after = Baskets.concatenate([others, kept], kept.n_items)
         covering = Baskets.concatenate([self.baskets.edited(edits.where(edits.added)), kept], kept.n_items)
-        lattice = mine_baskets(covering, self._least_count(len(after)), self.scene.max_length, self.scene.threads)
+        lattice = mine_baskets(covering, self._least_count(len(after)), self.scene.max_length)
         return Shift(lattice, lattice.count_in(self.baskets), lattice.count_in(after))

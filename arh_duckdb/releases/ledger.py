@@ -52,11 +52,8 @@ class Ledger:
         return self.keys.only(self.released, f"SELECT id FROM {self.baskets} WHERE present")
 
 
-def missing(what: str) -> ArhError:
-    return ArhError(
-        f"{what} is missing: it records what was released. Restore it from a backup. "
-        "If this is a job that has run on Spark, it must stay there."
-    )
+def missing(what: str, advice: str = "") -> ArhError:
+    return ArhError(f"{what} is missing: it records what was released. Restore it from a backup.{advice}")
 
 
 def types(keys: Keys, table: Table) -> list[str]:

@@ -62,9 +62,12 @@ class SparkCatalog(BaseCatalog):
             return []
         return [row.tableName for row in self.db.spark.sql(f"SHOW TABLES IN {schema} LIKE '{pattern.table}'").collect()]
 
-    def table(self, name: Name) -> DataFrame:
-        """As it is now, whichever session wrote it."""
+    def refresh(self, name: Name) -> None:
+        """Another session may have written it since this one listed its files."""
         self.known.refreshTable(spark_name(name))
+
+    def table(self, name: Name) -> DataFrame:
+        self.refresh(name)
         return self.db.spark.table(spark_name(name))
 
     def create(self, name: Name, rows: DataFrame) -> None:

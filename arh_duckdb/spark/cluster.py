@@ -25,8 +25,7 @@ class Cluster(Engine):
     """Scratch tables are temporary views."""
 
     def __init__(self, spark: SparkSession, driver: Database, cleanup: ExitStack) -> None:
-        self.spark, self._cleanup = spark, cleanup
-        self._driver = driver
+        self.spark, self._driver, self._cleanup = spark, driver, cleanup
 
     @classmethod
     @contextmanager

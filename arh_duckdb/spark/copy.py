@@ -3,18 +3,15 @@
 from dataclasses import dataclass
 
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
 from arh_duckdb.algorithms.registry import lookup
 from arh_duckdb.engine.sql import step
-from arh_duckdb.layouts.base import Changes, Layout
+from arh_duckdb.layouts.base import Changes
 from arh_duckdb.layouts.long import Long
 from arh_duckdb.sanitize.copy import BaseCopy
 from arh_duckdb.settings import Sanitizing
 from arh_duckdb.spark.baskets import near_losses
-from arh_duckdb.spark.cluster import Cluster
 from arh_duckdb.spark.giveaways import without_giveaways
-from arh_duckdb.spark.source import as_frame, portable
 from arh_duckdb.spark.study import SparkStudy
 
 
@@ -41,14 +38,3 @@ class SparkCopy(BaseCopy):
         rows = self.edits if key in ("basket", "NULL") else f"{self.edits} JOIN {layout.table.sql} USING (row)"
         keyed = f"(SELECT row, ({key})::VARCHAR AS key, code, added FROM {rows})"
         return cluster.frame(step("audit_edits", edits=keyed, items=self.study.items.shared))
-
-
-def arranged(cluster: Cluster, layout: Layout) -> DataFrame:
-    """The layout's table. Each row's partition and place follow from its own values, so they tell nothing more."""
-
-    def arrange(rows: DataFrame) -> DataFrame:
-        contents = F.xxhash64(*(F.expr(portable(field.name, field.dataType)) for field in rows.schema))
-        key = [F.col(column.ref) for column in layout.key]
-        return rows.repartition(*key or [contents]).sortWithinPartitions(*key, contents)
-
-    return as_frame(cluster, layout.table, arrange)

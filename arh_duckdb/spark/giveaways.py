@@ -15,7 +15,8 @@ from arh_duckdb.giveaways.evidence import SAMPLE_BASKETS, Evidence, facts
 from arh_duckdb.giveaways.recompute import recomputed
 from arh_duckdb.sanitize.copy import changes_of
 from arh_duckdb.spark.dialect import translated
-from arh_duckdb.spark.source import SparkItems, portable_columns
+from arh_duckdb.spark.frames import portable_columns
+from arh_duckdb.spark.source import SparkItems
 from arh_duckdb.spark.study import SparkStudy
 
 

@@ -21,11 +21,12 @@ from arh_duckdb.sanitize.audit import Run
 from arh_duckdb.sanitize.columns import Choices
 from arh_duckdb.sanitize.record import Record
 from arh_duckdb.settings import Hiding
-from arh_duckdb.spark.copy import SparkCopy, arranged
+from arh_duckdb.spark.copy import SparkCopy
 from arh_duckdb.spark.extension import SparkExtension
+from arh_duckdb.spark.frames import arranged, as_frame, as_table
 from arh_duckdb.spark.outputs import Output
 from arh_duckdb.spark.shelves import Shelf
-from arh_duckdb.spark.source import SparkItems, SparkSource, as_frame, as_table
+from arh_duckdb.spark.source import SparkItems, SparkSource
 from arh_duckdb.spark.study import SparkStudy
 from arh_duckdb.summary import Summary
 

@@ -51,11 +51,11 @@ class CatalogOutlet(SparkOutlet):
 
     def _earlier(self, settings: Hiding) -> Run | None:
         if self.catalog.kind(runs := self.audit.table("runs")):
-            self.catalog.table(runs)  # another session may have added to it
+            self.catalog.refresh(runs)
         return self.destination.earlier(settings)
 
     def _check_not_aside(self) -> None:
-        """A table that a killed call put aside need not say which output it was."""
+        """The name of a table that an older version put aside does not say which output it was."""
         output = self.destination.output
         aside = self.catalog.like(output.beside("arh_old_*"))
         if aside and any(run.output.key == output.key for run in self.audit.runs(self.catalog)):
@@ -98,16 +98,16 @@ class CatalogOutlet(SparkOutlet):
 
     def _settle(self, output: TableOutput) -> None:
         """Finish an attempt if its draft was published, and otherwise undo it. This may itself be cut short."""
-        pending, cluster, runs = self._pending(output.attempt), self.cluster, self.audit.table("runs").sql
+        pending, cluster, runs = self._pending(output.attempt), self.cluster, self.audit.table("runs")
         if output.withdraw():
             self.shelf.drop(output.attempt)
         elif self.catalog.kind(pending):
-            cluster.run(step("audit_pending", runs=runs, pending=pending.sql))
+            self.catalog.refresh(runs)
+            cluster.run(step("audit_pending", runs=runs.sql, pending=pending.sql))
             (run,) = cluster.rows(f"SELECT run_id, baskets_before, baskets_after FROM {pending.sql}")
             self.destination.show_run(cluster, *run)
-            shelved = self.shelf.names()
-            for name, used in self.audit.ledgers(cluster).items() if shelved else ():
-                if name in shelved and not used:
+            if shelved := self.shelf.names():
+                for name in shelved & {name for name, used in self.audit.ledgers(cluster).items() if not used}:
                     self.shelf.drop(name)
         if self.catalog.kind(pending):
             self.catalog.drop(pending)

@@ -1,16 +1,14 @@
 """The Spark table that a call works on, and its items."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
-from pyspark.sql import types as T
 
-from arh_duckdb.engine.sql import commas, step
+from arh_duckdb.engine.sql import step
 from arh_duckdb.engine.table import Column, Table
 from arh_duckdb.errors import ArhError
 from arh_duckdb.layouts.base import Layout
@@ -22,58 +20,10 @@ from arh_duckdb.sanitize.source import Source
 from arh_duckdb.settings import Reading
 from arh_duckdb.spark.catalog import SparkCatalog
 from arh_duckdb.spark.cluster import Cluster
+from arh_duckdb.spark.frames import by_place, numbered, shape_of
 from arh_duckdb.spark.limits import MAX_VALUES, ON_DUCKDB
 
 log = logging.getLogger(__name__)
-
-_PLAIN = T.NumericType, T.BooleanType, T.DateType, T.TimestampType, T.TimestampNTZType, T.BinaryType
-
-
-def portable(value: str, type_: T.DataType) -> str:
-    """Spark SQL for a value in a type that both engines hash and compare alike. Any other becomes wrapped text."""
-    if isinstance(type_, T.ArrayType):
-        element = portable("element", type_.elementType)
-        return value if element == "element" else f"transform({value}, element -> {element})"
-    if isinstance(type_, _PLAIN) or type_ == T.StringType():
-        return value
-    return f"named_struct('text', CAST({value} AS STRING) COLLATE UTF8_BINARY)"
-
-
-def portable_columns(frame: DataFrame) -> list[str]:
-    return [f"{portable(field.name, field.dataType)} AS {field.name}" for field in frame.schema]
-
-
-def _by_place(frame: DataFrame) -> DataFrame:
-    """With the columns' `ref`s for names."""
-    return frame.toDF(*(f"c{n}" for n in range(len(frame.columns))))
-
-
-def _numbered(frame: DataFrame) -> DataFrame:
-    return frame.select(F.monotonically_increasing_id().alias("row"), "*")
-
-
-def _shape(cluster: Cluster, frame: DataFrame, label: str) -> Table:
-    """The frame's columns on the driver, without rows."""
-    placed, db = _by_place(frame), cluster.local()
-    shape = Table.snapshot(
-        db, label, db.expose("shape", placed.selectExpr(*portable_columns(placed)).limit(0).toArrow())
-    )
-    columns = tuple(replace(column, name=name) for column, name in zip(shape.columns, frame.columns, strict=True))
-    return replace(shape, columns=columns, is_sorted=False)
-
-
-def as_table(cluster: Cluster, frame: DataFrame, label: str, *, frozen: bool = True) -> Table:
-    """Unless it is `frozen`, a row's number holds within one scan only."""
-    rows = (cluster.freeze if frozen else cluster.expose)("stored", _numbered(_by_place(frame)))
-    return replace(_shape(cluster, frame, label), sql=rows)
-
-
-def as_frame(
-    cluster: Cluster, table: Table, arrange: Callable[[DataFrame], DataFrame] = lambda rows: rows
-) -> DataFrame:
-    """The table as its user knows it. `arrange` sees the columns' `ref`s."""
-    rows = cluster.frame(f"SELECT {commas(column.ref for column in table.columns)} FROM {table.sql}")
-    return arrange(rows).toDF(*(column.name for column in table.columns))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,7 +43,7 @@ class SparkSource(Source):
             raise ArhError(
                 f"Cannot read a {type(table).__name__} as a table. Give a table's name or a batch DataFrame."
             )
-        return cls(cluster.local(), _shape(cluster, table, label), name, cluster=cluster, data=table)
+        return cls(cluster.local(), shape_of(cluster, table, label), name, cluster=cluster, data=table)
 
     def items(self, settings: Reading, dropped: Sequence[Column] = ()) -> "SparkItems":
         return SparkItems(self.cluster, self.frozen(settings, dropped), settings.ignore_case)
@@ -102,8 +52,8 @@ class SparkSource(Source):
         """The source is read once: it may give other rows the next time."""
         layout = self._layout(settings, dropped)
         log.info("Read %s: %s.", self.table.label, layout)
-        kept = _by_place(self.data).select(*(column.ref for column in layout.table.columns))
-        layout = layout.on(replace(layout.table, sql=self.cluster.freeze("source", _numbered(kept))))
+        kept = by_place(self.data).select(*(column.ref for column in layout.table.columns))
+        layout = layout.on(replace(layout.table, sql=self.cluster.freeze("source", numbered(kept))))
         return layout.fitted(self.cluster) if isinstance(layout, Long) else layout
 
     def _layout(self, settings: Reading, dropped: Sequence[Column]) -> Layout:
@@ -117,7 +67,7 @@ class SparkSource(Source):
         # An item's value goes to the driver and back, and must come back the same.
         is_plain = item.is_number or item.type in ("VARCHAR", "BOOLEAN", "DATE")
         for column in [key for key in layout.key if key.is_nested] + [item] * (not is_plain):
-            type_ = _by_place(self.data).schema[column.ref].dataType.simpleString()
+            type_ = by_place(self.data).schema[column.ref].dataType.simpleString()
             raise ArhError(
                 f"{column.name} is of type {type_}, which cannot be a key or hold items on Spark. "
                 "Cast it to a number, or to text without a collation."

@@ -83,10 +83,9 @@ class Outlet(BaseOutlet):
 
     def ledger(self, name: str) -> Parts:
         baskets, released, originals = tables = self._tables(name)
+        advice = " If the job has run on Spark, it must stay there." if self.destination.oversight.job else ""
         for table in (table for table in tables if not self.db.binds(f"FROM {table}")):
-            raise missing(
-                table, " If the job has run on Spark, it must stay there." if self.destination.oversight.job else ""
-            )
+            raise missing(table, advice)
         return baskets, Table.of(self.db, "the release", released), Table.of(self.db, "the release", originals)
 
     def keep(self, ledger: Ledger) -> Ledger:

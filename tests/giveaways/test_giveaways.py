@@ -50,6 +50,7 @@ def check_refusal(con, layout, **arguments):
         ("long", "row_number() OVER (PARTITION BY tid ORDER BY hash(item, tid))"),
         ("long", f"printf('L%03d', row_number() {IN_ORDER})"),
         ("long", "row_number() OVER (ORDER BY tid, item)"),
+        ("long", "999_900 + row_number() OVER (ORDER BY tid, item)"),
         ("long", f"count(*) {BASKET}"),
         ("long", f"sum(quantity) {BASKET}"),
         ("long", f"sum(price) {IN_ORDER}"),

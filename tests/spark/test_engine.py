@@ -126,13 +126,19 @@ def test_verifying_agrees_with_duckdb(spark, engine, monkeypatch):
     assert [row["hidden"] for row in found] == [False, True, True]
 
 
-def test_columns_that_give_the_edits_away_are_found_in_a_sample(spark, engine, monkeypatch):
+def test_columns_that_give_the_edits_away_are_found_in_a_sample_and_recomputed_in_all(spark, engine, monkeypatch):
     for module in "giveaways.evidence", "spark.giveaways":
         monkeypatch.setattr(f"arh_duckdb.{module}.SAMPLE_BASKETS", 30)
     rows = [row | {"serial": n, "size": len(BASKETS[row["tid"]])} for n, row in enumerate(long_rows(BASKETS))]
     with pytest.raises(ArhError, match=r"serial numbers the table's rows.*size is the number.* in drop, recompute"):
         engine.hide_rules(spark, frame(spark, rows), "a => b", "fhsar", output="copy", **THRESHOLDS)
     assert not tables_in(spark)
+    settings = {"output": "copy", "recompute": ["serial", "size"], **THRESHOLDS}
+    summary = engine.hide_rules(spark, frame(spark, rows), "a => b", "fhsar", **settings)
+    copy = rows_of(spark.table("copy").sort("tid", "item"))
+    after = baskets_in(copy)
+    assert summary.baskets_changed > 30
+    assert [(row["serial"], row["size"]) for row in copy] == [(n, len(after[row["tid"]])) for n, row in enumerate(copy)]
 
 
 def test_too_much_is_refused(spark, engine, monkeypatch):

@@ -46,7 +46,8 @@ def floor(rules: int) -> str:
 
 
 def print_json(value: object) -> None:
-    click.echo(json.dumps(value, default=str))
+    """JSON has no NaN or Infinity, so they become text."""
+    click.echo(json.dumps(json.loads(json.dumps(value, default=str), parse_constant=str)))
 
 
 def print_table(rows: Iterable[Row], columns: Columns, words: Sequence[str] = ("rule",)) -> None:

@@ -82,6 +82,7 @@ def test_sql_from_an_argument_a_file_and_a_pipe(arh, database):
     assert "hiding_failures  0" in arh("""sql shop.duckdb -c "SELECT hide_rules('sales', 'secrets')" """)
     Path("job.sql").write_text("SELECT count(*) AS runs FROM arh_audit.runs;")
     assert arh("sql shop.duckdb -f job.sql --json") == [{"runs": 1}]
+    assert arh("sql --json", stdin="SELECT 'nan'::DOUBLE AS x, 0.5::DOUBLE AS y") == [{"x": "NaN", "y": 0.5}]
     assert "42" in arh("sql", stdin="SELECT 6 * 7")
     assert arh("sql -c 'SET threads = 1; BEGIN; CREATE TABLE t AS SELECT 1; COMMIT'") == ""
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from arh_duckdb import ArhError, CannotHide, hide_rules, mine_rules, verify_rules
 from arh_duckdb.algorithms.registry import algorithms
-from tests import oracle, strategies, tables
+from tests import oracle, shared, strategies, tables
 
 AT = {"min_support": 0.1, "min_confidence": 0.5}
 
@@ -176,6 +176,25 @@ def test_categorical_is_mined_alike_with_few_or_many_values_in_a_column(con, val
     found = mine_rules(con, "sales", layout="categorical", min_support=0.01, min_confidence=0.5).fetchall()
     expected = oracle.mine([basket for basket in baskets if basket], 0.01, 0.5)
     assert expected and {(frozenset(lhs), frozenset(rhs)) for lhs, rhs, *_ in found} == set(expected)
+
+
+def test_a_few_returning_baskets_do_not_undo_the_gain_of_optimize(con):
+    columns = 'job, marital, education, "default", housing, loan, contact, month, poutcome, y'
+    bank = str(shared.path("data/bank-full.csv"))
+    con.execute(f"CREATE TABLE sales AS SELECT {columns} FROM read_csv(?, all_varchar = true)", [bank])
+    rules = [
+        "contact=unknown, month=may, poutcome=unknown => housing=yes",
+        "job=admin., loan=no, y=no => default=no",
+        "education=secondary, housing=yes, marital=single => default=no",
+        "loan=no, poutcome=failure, y=no => default=no",
+        "housing=no => loan=no",
+        "education=tertiary, housing=no, loan=no => contact=cellular",
+        "job=management, poutcome=unknown => default=no",
+    ]
+    at = {"layout": "categorical", "min_support": 0.05, "min_confidence": 0.6, "replace": True}
+    hybrid = hide_rules(con, "sales", rules, "affinity_hybrid", **at)
+    ours = hide_rules(con, "sales", rules, options={"effort": 0.1}, **at)
+    assert ours.lost_rules + ours.ghost_rules < hybrid.lost_rules + hybrid.ghost_rules
 
 
 def test_categorical_draws_by_frequency(con):

@@ -6,7 +6,7 @@ import pytest
 from tests import oracle
 from tests.policy.folder import Folder
 from tests.releases import growing
-from tests.spark.frames import baskets_in, rows_of, tables_in
+from tests.spark.frames import baskets_in, frame, long_rows, rows_of, tables_in
 
 pytestmark = pytest.mark.xdist_group("spark")
 
@@ -19,6 +19,10 @@ def folder(cluster, tmp_path):
     folder.path.mkdir()
     folder.grow(1, "sales.parquet")
     return folder
+
+
+def tables_in_audit(spark):
+    return tables_in(spark, "arh_audit") if spark.catalog.databaseExists("arh_audit") else set()
 
 
 def released(folder, name="out/sales.parquet"):
@@ -69,6 +73,27 @@ def test_a_job_moves_to_spark_and_appends_through_a_fault(folder, monkeypatch):
         folder.write(job | keys)
         assert message in folder.run(status=2)["error"]
     assert all(sent[name] == data for name, data in folder.files().items() if name != "nightly.toml")
+
+
+def test_a_job_on_tables_that_is_killed_once_recorded_is_not_planned_again(folder, spark, monkeypatch):
+    from arh_duckdb.spark.outputs import TableOutput
+
+    spark.sql("CREATE TABLE sales (tid INT COMMENT 'the receipt', item VARCHAR(3)) USING parquet")
+    frame(spark, long_rows(growing.day(0).values())).write.insertInto("sales")
+    job, ledgers = ON_SPARK | {"source": "sales", "output": "shared"}, tables_in_audit(spark)
+    folder.write(job)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(TableOutput, "swap", lambda *_: 1 / 0)
+        patch.setattr(TableOutput, "tidy", lambda _: None)
+        folder.run()
+    (draft,) = tables_in(spark) - {"sales"}
+    recorded = rows_of(spark.table(draft).sort("tid", "item"))
+
+    folder.write(job | {"seed": 1})
+    assert folder.run()["batch"]["edits"] == 0
+    assert rows_of(spark.table("shared").sort("tid", "item")) == recorded
+    assert spark.table("shared").schema == spark.table("sales").schema
+    assert tables_in(spark) == {"sales", "shared"} and len(tables_in_audit(spark) - ledgers) == 3
 
 
 def test_a_single_release_to_a_table_is_not_planned_again_by_either_engine(folder, spark):

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from arh_duckdb.arrays import Bools, Ints
+from arh_duckdb.arrays import Bools, Ints, run_starts
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,9 @@ class Edits:
 
     def within(self, baskets: Ints) -> "Edits":
         """The same edits, with baskets numbered by their place in the sorted `baskets`."""
-        return replace(self, basket=np.searchsorted(baskets, self.basket))
+        places = np.empty(baskets.max(initial=0) + 1, np.int64)
+        places[baskets] = np.arange(len(baskets))
+        return replace(self, basket=places.take(self.basket))
 
     def then(self, later: "Edits") -> "Edits":
         """The net effect of both: an edit that `later` undoes drops out."""
@@ -32,8 +34,9 @@ class Edits:
             np.concatenate([self.item, later.item]),
             np.concatenate([self.added, later.added]),
         )
-        _, same, times = np.unique(both.keys(), return_inverse=True, return_counts=True)
-        return both.where(times[same] == 1)
+        keys = np.sort(both.keys())
+        undone = np.append(keys[~run_starts(keys)], -1)
+        return both.where(undone.take(undone[:-1].searchsorted(both.keys())) != both.keys())
 
     def keys(self) -> Ints:
         return self.basket.astype(np.int64) << 32 | self.item

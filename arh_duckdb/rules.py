@@ -11,6 +11,7 @@ from arh_duckdb.quoting import QUOTED, quoted, unquoted
 
 SPACES = " \t\r\n\f\v\u00a0\u2007\u2009\u202f\u3000\ufeff"
 """What is trimmed from both ends of an item."""
+NO_RULES = "There are no rules, so nothing would be hidden. If that is meant, set missing_ok."
 
 NEEDS_QUOTES = r'[,"{}\n\r]|[=-]>|^[\[(#]|^frozenset\(|^\s|\s$'
 

@@ -128,6 +128,11 @@ class Arguments:
             raise unknown("argument", name, names)
         return cls(**values)
 
+    @classmethod
+    def among(cls, values: Mapping[str, Any]) -> Self:
+        """From values of which only some are this class's."""
+        return cls(**{argument.name: values.get(argument.name) for argument in dataclasses.fields(cls)})
+
 
 @dataclass(frozen=True)
 class Reading(Arguments):

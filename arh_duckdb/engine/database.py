@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -62,7 +63,7 @@ class Database(Engine):
             return False
         return True
 
-    @property
+    @cached_property
     def threads(self) -> int:
         return int(self.value("SELECT current_setting('threads')"))
 

@@ -113,6 +113,12 @@ class Layout(ABC):
         taken = {*self.key, *self.item_columns}
         return [column for column in self.table.columns if column not in taken]
 
+    def rows_without_key(self, db: Engine) -> int:
+        keys = (f"nullif(trim({c.ref}), '')" if self.table.from_text else c.ref for c in self.key)
+        return int(
+            db.value(f"SELECT count(*) FROM {self.table.sql} WHERE {' OR '.join(f'{key} IS NULL' for key in keys)}")
+        )
+
     def placed_pairs(self) -> str:
         """The `pairs` with `place`, which orders those of one basket."""
         return f"SELECT *, row AS place FROM ({self.pairs()})"

@@ -30,9 +30,7 @@ class Long(Layout):
         return f"SELECT {self.basket} AS basket, row, {self._value} AS value FROM {self.table.sql}"
 
     def fitted(self, db: Engine) -> Self:
-        keys = (f"nullif(trim({c.ref}), '')" if self.table.from_text else c.ref for c in self.key)
-        missing = " OR ".join(f"{key} IS NULL" for key in keys)
-        if rows := db.value(f"SELECT count(*) FROM {self.table.sql} WHERE {missing}"):
+        if rows := self.rows_without_key(db):
             raise ArhError(
                 f"{self.table.label} has {rows:,} {'row' if rows == 1 else 'rows'} with a NULL or empty basket key "
                 f"({names(self.key)}). Fill in the key, or leave those rows out."

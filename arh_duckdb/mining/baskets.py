@@ -119,12 +119,18 @@ class Baskets:
         return np.concatenate([item_hashes[:0], *sums]) + scramble(self.lengths)
 
     def edited(self, edits: Edits) -> "Baskets":
-        edits = edits.where(np.argsort(edits.keys()))
-        theirs = self.take(edits.basket)
-        lower = theirs.items < np.repeat(edits.item.astype(self.items.dtype), theirs.lengths)
-        places = self.offsets[edits.basket] + np.diff(offsets_of(lower)[theirs.offsets])
-        gone, new = places[~edits.added], places[edits.added]
-        items = np.insert(np.delete(self.items, gone), new - gone.searchsorted(new), edits.item[edits.added])
-        lengths = self.lengths.copy()
-        np.add.at(lengths, edits.basket, np.where(edits.added, 1, -1).astype(lengths.dtype))
-        return replace(self, lengths=lengths, items=items)
+        keys = np.sort(edits.keys() << 1 | edits.added)
+
+        def edit(block: slice) -> Baskets:
+            here = keys[slice(*keys.searchsorted([block.start << 33, block.stop << 33]))]
+            basket, item, added = here >> 33, (here >> 1 & 0xFFFFFFFF).astype(self.items.dtype), here & 1 == 1
+            # An edit's place is after the lower items of its basket.
+            starts, sizes = self.offsets.take(basket) - self.offsets[block.start], self.lengths.take(basket)
+            lower = self.entries(block).take(ranges(starts, sizes)) < np.repeat(item, sizes)
+            places = starts + np.diff(offsets_of(lower).take(offsets_of(sizes)))
+            gone, new = places[~added], places[added]
+            items = np.insert(np.delete(self.entries(block), gone), new - gone.searchsorted(new), item[added])
+            growth = np.bincount(basket - block.start, np.where(added, 1, -1), block.stop - block.start)
+            return Baskets(self.lengths[block] + growth.astype(np.int32), items, self.n_items)
+
+        return Baskets.concatenate(self.by_block(edit), self.n_items, self.threads)

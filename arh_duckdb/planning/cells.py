@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from arh_duckdb.algorithms.affinity import affinity_hybrid, min_affinity_dsl
-from arh_duckdb.arrays import Bools, Floats, Ints, distinct, owners, unpack
+from arh_duckdb.arrays import Bools, Floats, Ints, distinct, owners, pack, unpack
 from arh_duckdb.edits import NO_EDITS, Edits
 from arh_duckdb.errors import CannotHide
 from arh_duckdb.mining.index import bitsets_of
@@ -115,8 +115,10 @@ def _draw(values: Ints, weights: Floats, barred: dict[int, Bools], size: int, rn
     """`size` values by weight. Each is one that is not `barred` for its place, unless all are."""
     drawn, doubtful = np.empty(size, np.int64), sorted(barred)
     bars_by_place = np.column_stack([np.zeros(size, bool), *(barred[value] for value in doubtful)])
-    kinds, kind = np.unique(bars_by_place, axis=0, return_inverse=True)
-    for number, bars in enumerate(kinds):
+    packed = pack(bars_by_place)
+    rows = packed[:, 0] if packed.shape[1] == 1 else packed  # numbers sort many times faster than rows
+    _, examples, kind = np.unique(rows, axis=0, return_index=True, return_inverse=True)
+    for number, bars in enumerate(bars_by_place[examples]):
         allowed = weights * ~np.isin(values, np.array(doubtful)[bars[1:]])
         chances = allowed if allowed.any() else weights
         drawn[kind == number] = rng.choice(values, (kind == number).sum(), p=chances / chances.sum())

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from arh_duckdb.algorithms.registry import lookup
 from arh_duckdb.engine import rule_tables
@@ -14,16 +14,15 @@ from arh_duckdb.engine.catalog import Catalog, fold
 from arh_duckdb.errors import ArhError, unknown
 from arh_duckdb.faces.functions import names_a_table, rule_set
 from arh_duckdb.files.rules_file import read_rules
-from arh_duckdb.files.safety import check_output
+from arh_duckdb.files.safety import check_output, spare_files
 from arh_duckdb.files.source import connect, is_database
 from arh_duckdb.files.style import is_file_name, style_of
 from arh_duckdb.policy.faults import FAULTS, explained
 from arh_duckdb.policy.job import Job, Terms
-from arh_duckdb.rules import RuleSet
-from arh_duckdb.sanitize.destination import RESENDING
-from arh_duckdb.settings import Arguments, FileReading, Hiding
+from arh_duckdb.rules import NO_RULES, RuleSet
+from arh_duckdb.sanitize.destination import REPLACE_OR_APPEND
+from arh_duckdb.settings import FileReading, Hiding
 
-Settings = TypeVar("Settings", bound=Arguments)
 JOB_KEYS = ["rules", *(field.name for keys in (Terms, Hiding, FileReading) for field in dataclasses.fields(keys))]
 _POLICY_KEYS = "job", "database"
 
@@ -68,9 +67,6 @@ def _parsed(path: Path) -> dict[str, Any]:
 
 
 def _job(policy: Path, keys: Mapping[str, Any]) -> Job:
-    def take(settings: type[Settings]) -> Settings:
-        return settings.of({field.name: keys.get(field.name) for field in dataclasses.fields(settings)})
-
     def beside(name: str) -> Path:
         return policy.parent / Path(name).expanduser()
 
@@ -78,11 +74,11 @@ def _job(policy: Path, keys: Mapping[str, Any]) -> Job:
         raise unknown("key", key, JOB_KEYS)
     for key in (key for key in ("name", "source", "rules") if key not in keys):
         raise ArhError(f"The key {key} is missing. Every job needs name, source and rules.")
-    terms, settings, reading = take(Terms), take(Hiding), take(FileReading)
+    terms, settings, reading = Terms.among(keys), Hiding.among(keys), FileReading.among(keys)
     if "columns" in keys and not terms.columns:
         raise ArhError("columns is empty. List the columns that may be released, or leave the key out.")
     if settings.append and settings.replace:
-        raise ArhError(f"replace and append exclude each other. {RESENDING}")
+        raise ArhError(REPLACE_OR_APPEND)
     lookup(settings.algorithm).configured(settings.options or {})
 
     database = beside(terms.database) if terms.database else None
@@ -103,20 +99,22 @@ def _job(policy: Path, keys: Mapping[str, Any]) -> Job:
         with connect(source, read_only=True) as db:
             Catalog(db).require(reading.table)
 
-    rules, rules_file = keys["rules"], []
-    if names_a_table(rules) and (is_file_name(rules) or not (database or is_database(source))):
-        rules_file = [beside(rules)]
-    rules = read_rules(*rules_file) if rules_file else _rules(rules, database or source)
-    settings.thresholds(rules.min_support, rules.min_confidence)
-    if not rules.rules and not settings.missing_ok:
-        raise ArhError("There are no rules, so nothing would be hidden. If that is meant, set missing_ok.")
-
     if not settings.output and source != database:
         raise ArhError(f"The key output is missing. Give a file, as in output = 'out/{source.name}'.")
     has_tables = database or on_spark
     output = beside(settings.output) if settings.output and (not has_tables or is_file_name(settings.output)) else None
     if output:
         style_of(output)
+    report = beside(terms.report) if terms.report else None
+
+    rules, rules_file = keys["rules"], []
+    if names_a_table(rules) and (is_file_name(rules) or not (database or is_database(source))):
+        rules_file = [beside(rules)]
+    rules = read_rules(*rules_file) if rules_file else _rules(rules, database or source, [output, report])
+    settings.thresholds(rules.min_support, rules.min_confidence)
+    if not rules.rules and not settings.missing_ok:
+        raise ArhError(NO_RULES)
+
     record = database or policy.with_suffix(".private.duckdb")
     return Job(
         name=str(terms.name),
@@ -128,7 +126,7 @@ def _job(policy: Path, keys: Mapping[str, Any]) -> Job:
         reading=reading,
         record=record,
         output=output,
-        report=beside(terms.report) if terms.report else None,
+        report=report,
         inputs=(policy, source, record, *rules_file),
     )
 
@@ -145,10 +143,10 @@ def _check_for_spark(keys: Mapping[str, Any], settings: Hiding) -> None:
             raise ArhError(f"On Spark, {key} must be a table of Spark's or a local path that ends in .parquet.")
 
 
-def _rules(rules: Any, database: Path) -> RuleSet:
+def _rules(rules: Any, database: Path, outputs: list[Path | None]) -> RuleSet:
     if not names_a_table(rules):
         return rule_set(rules, None)
-    with connect(database, read_only=True) as db:
+    with connect(database, read_only=True) as db, spare_files(db, outputs):
         return rule_tables.read_stored(db, rules)
 
 

@@ -17,13 +17,14 @@ _ALIAS = "arh_record"
 @contextmanager
 def opened(job: Job) -> Iterator[OpenFile]:
     """In a transaction, with the record's database as the current one. A new one appears only if all ends well."""
+    outputs = job.output, job.report
     if job.source.resolve() == job.record.resolve():
-        with open_file(job.source, job.reading, job.settings, read_only=False) as file:
+        with open_file(job.source, job.reading, job.settings, read_only=False, outputs=outputs) as file:
             yield file
         return
     with (
         _located(job) as path,
-        open_file(job.source, job.reading, job.settings) as file,
+        open_file(job.source, job.reading, job.settings, outputs=outputs) as file,
         _used(file.source.db, path, job),
     ):
         yield file

@@ -39,9 +39,7 @@ class Keys:
             )
         if layout.basket == layout.key_sql:  # the layout groups by it, and has checked it
             return
-        keys = (f"nullif(trim({c.ref}), '')" if layout.table.from_text else c.ref for c in layout.key)
-        missing = " OR ".join(f"{key} IS NULL" for key in keys)
-        if rows := self.db.value(f"SELECT count(*) FROM {layout.table.sql} WHERE {missing}"):
+        if rows := layout.rows_without_key(self.db):
             raise ArhError(
                 f"append needs a key for every basket, but {names(layout.key)} is NULL or empty in {rows:,} of the "
                 f"rows of {label}. Fill in the key, or leave those rows out."

@@ -1,13 +1,11 @@
 """An engine's part in `append`: it reads the source, and keeps the ledger and the output."""
 
-import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
 
 from arh_duckdb.engine.catalog import Name
 from arh_duckdb.engine.table import Table
-from arh_duckdb.layouts.detect import choose_layout
 from arh_duckdb.progress import PUBLISHING, report
 from arh_duckdb.releases.extension import BaseExtension, Extension
 from arh_duckdb.releases.keys import Keys
@@ -23,8 +21,6 @@ from arh_duckdb.sanitize.record import Record
 from arh_duckdb.sanitize.source import Source
 from arh_duckdb.settings import Hiding
 from arh_duckdb.summary import Summary
-
-log = logging.getLogger(__name__)
 
 
 class BaseOutlet(ABC):
@@ -66,9 +62,7 @@ class Outlet(BaseOutlet):
         self.source, self.destination, self.db = source, destination, source.db
 
     def keys(self, settings: Hiding) -> Keys:
-        table = self.source.table
-        layout = choose_layout(self.db, table, settings, Choices.of(table, settings).drop)
-        log.info("Read %s: %s.", table.label, layout)
+        layout = self.source.layout(settings, Choices.of(self.source.table, settings).drop)
         return Keys(self.db, layout, partial(Items, self.db))
 
     def extend(self, rules: RuleSet, settings: Hiding, stock: Stock) -> tuple[Extension, Copy]:

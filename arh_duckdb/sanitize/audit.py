@@ -43,8 +43,7 @@ class Run:
     @property
     def verifying(self) -> Verifying:
         """The settings at which the copy was recounted."""
-        values = {field.name: self.settings.get(field.name) for field in dataclasses.fields(Verifying)}
-        return Verifying.of(values | ({"margin": 0} if self.batch and not self.batch["margin_kept"] else {}))
+        return Verifying.among(self.settings | ({"margin": 0} if self.batch and not self.batch["margin_kept"] else {}))
 
     def rows(self, table: str) -> str:
         """A subquery of this run's rows in one of the audit's tables."""

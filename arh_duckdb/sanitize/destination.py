@@ -20,6 +20,7 @@ RESENDING = (
     "Once a copy has been sent, use append: whoever holds two versions can subtract them and see the edits. "
     "If none has, set replace to plan it afresh."
 )
+REPLACE_OR_APPEND = f"replace and append exclude each other. {RESENDING}"
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ class BaseDestination:
         """The run to extend, if there is one. It refuses to plan a second time unless `replace` says so."""
         job, label = self.oversight.job, self.catalog.label(self.output)
         if settings.replace and settings.append and not job:
-            raise ArhError(f"replace and append exclude each other. {RESENDING}")
+            raise ArhError(REPLACE_OR_APPEND)
         if settings.replace:
             return None
         runs, exists = self.audit.runs(self.catalog), self.catalog.kind(self.output)

@@ -16,7 +16,7 @@ from arh_duckdb.errors import ArhError
 from arh_duckdb.layouts.base import Layout
 from arh_duckdb.layouts.marks import Marks
 from arh_duckdb.progress import report
-from arh_duckdb.rules import SPACES, Rule
+from arh_duckdb.rules import NO_RULES, SPACES, Rule
 
 _TOO_MANY_SINGLES = 30
 _PAIRS_PER_RANGE = 8_000_000
@@ -120,7 +120,7 @@ class Items:
     def resolve(self, rules: Sequence[Rule], missing_ok: bool) -> list[Rule]:
         """The distinct rules, in the table's own spelling."""
         if not rules and not missing_ok:
-            raise ArhError("There are no rules, so nothing would be hidden. If that is meant, set missing_ok.")
+            raise ArhError(NO_RULES)
         spellings = self._spellings(name for rule in rules for name in rule.items)
 
         def spell(name: str, rule: Rule) -> str:

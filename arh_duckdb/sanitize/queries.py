@@ -22,7 +22,7 @@ _RULES_AT_ONCE = 1 << 18
 
 
 def mine_rules(items: Items, settings: Mining) -> pa.Table:
-    return rules_table(items, settings, *visible_rules(items, settings))
+    return named_rules(items, settings, *visible_rules(items, settings))
 
 
 def visible_rules(items: Items, settings: Mining) -> tuple[Lattice, Rules]:
@@ -38,7 +38,7 @@ def rules_meeting(lattice: Lattice, bar: Bar, max_rhs: int | None, threads: int 
     return lattice.rules(max_rhs or 1, lambda rules: bar.meets(count.take(rules.whole), count.take(rules.lhs)), threads)
 
 
-def rules_table(items: Items, settings: Mining, lattice: Lattice, rules: Rules) -> pa.Table:
+def named_rules(items: Items, settings: Mining, lattice: Lattice, rules: Rules) -> pa.Table:
     thresholds, names = settings.thresholds(), ItemsetNames(lattice, items)
     baskets = lattice.count[0]
 

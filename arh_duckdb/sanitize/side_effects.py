@@ -28,7 +28,6 @@ class Shift:
         edits: Edits,
         min_count: int,
         max_length: int | None,
-        threads: int,
     ) -> "Shift":
         """Counts change only in the edited baskets, so removals need no second mining.
 

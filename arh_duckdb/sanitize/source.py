@@ -11,6 +11,7 @@ from arh_duckdb.engine.catalog import Catalog, Name
 from arh_duckdb.engine.database import Database
 from arh_duckdb.engine.sql import commas
 from arh_duckdb.engine.table import Column, Table
+from arh_duckdb.layouts.base import Layout
 from arh_duckdb.layouts.detect import choose_layout
 from arh_duckdb.sanitize.items import Items
 from arh_duckdb.settings import Reading
@@ -45,7 +46,13 @@ class Source:
             Table.snapshot(db, label, f"(SELECT {typed} FROM {db.expose('rows', rows)} AS t ORDER BY t.n ASC)"),
         )
 
-    def items(self, settings: Reading, dropped: Sequence[Column] = ()) -> Items:
-        layout = choose_layout(self.db, self.table, settings, dropped)
+    def layout(self, settings: Reading, dropped: Sequence[Column] = ()) -> Layout:
+        layout = self._layout(settings, dropped)
         log.info("Read %s: %s.", self.table.label, layout)
-        return Items(self.db, layout, settings.ignore_case)
+        return layout
+
+    def _layout(self, settings: Reading, dropped: Sequence[Column]) -> Layout:
+        return choose_layout(self.db, self.table, settings, dropped)
+
+    def items(self, settings: Reading, dropped: Sequence[Column] = ()) -> Items:
+        return Items(self.db, self.layout(settings, dropped), settings.ignore_case)

@@ -211,4 +211,4 @@ class Study(BaseStudy):
 
     def _shift(self, edits: Edits) -> Shift:
         scene = self.scene
-        return Shift.of(self.baskets, scene.lattice, edits, scene.bar.min_count, scene.max_length, scene.threads)
+        return Shift.of(self.baskets, scene.lattice, edits, scene.bar.min_count, scene.max_length)

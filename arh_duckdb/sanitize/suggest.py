@@ -9,7 +9,7 @@ from arh_duckdb import arrow
 from arh_duckdb.mining import gravity
 from arh_duckdb.mining.significance import log_p_values
 from arh_duckdb.sanitize.items import Items
-from arh_duckdb.sanitize.queries import rules_table, visible_rules
+from arh_duckdb.sanitize.queries import visible_rules
 from arh_duckdb.settings import Suggesting
 
 SIGNIFICANCE = 0.05
@@ -27,5 +27,5 @@ def suggest_rules(items: Items, settings: Suggesting) -> pa.Table:
         strength = np.log1p(-log_p[pool]) / np.log1p(-log_p[pool[0]])
         overlap = gravity.overlaps(lattice.members(rules.whole[pool]))
         pool = pool[gravity.search(strength, overlap, settings.top, np.random.default_rng(settings.seed))]
-    table = rules_table(items, settings, lattice, rules.where(pool))
+    table = named_rules(items, settings, lattice, rules.where(pool))
     return table.append_column("p_value", arrow.from_numpy(np.exp(log_p[pool])))

@@ -49,7 +49,7 @@ def mine_rules(spark: SparkSession, table: str | DataFrame, settings: Mining) ->
         bar = thresholds.bar(baskets.size)
         lattice = mine(baskets, bar.min_count, settings.max_length)
         rules = queries.rules_meeting(lattice, bar, settings.max_rhs)
-        return cluster.sent(queries.rules_table(items, settings, lattice, rules))
+        return cluster.sent(queries.named_rules(items, settings, lattice, rules))
 
 
 @on_rules(Verifying)

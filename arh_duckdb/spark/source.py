@@ -1,6 +1,5 @@
 """The Spark table that a call works on, and its items."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,8 +21,6 @@ from arh_duckdb.spark.catalog import SparkCatalog
 from arh_duckdb.spark.cluster import Cluster
 from arh_duckdb.spark.frames import by_place, numbered, shape_of
 from arh_duckdb.spark.limits import MAX_VALUES, ON_DUCKDB
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,8 +47,7 @@ class SparkSource(Source):
 
     def frozen(self, settings: Reading, dropped: Sequence[Column]) -> Layout:
         """The source is read once: it may give other rows the next time."""
-        layout = self._layout(settings, dropped)
-        log.info("Read %s: %s.", self.table.label, layout)
+        layout = self.layout(settings, dropped)
         kept = by_place(self.data).select(*(column.ref for column in layout.table.columns))
         layout = layout.on(replace(layout.table, sql=self.cluster.freeze("source", numbered(kept))))
         return layout.fitted(self.cluster) if isinstance(layout, Long) else layout

@@ -94,4 +94,4 @@ class SparkStudy(BaseStudy):
 
     def _shift_in(self, lattice: Lattice, edited: Baskets, edits: Edits) -> Shift:
         scene = self.scene
-        return Shift.of(edited, lattice, edits, scene.bar.min_count, scene.max_length, scene.threads)
+        return Shift.of(edited, lattice, edits, scene.bar.min_count, scene.max_length)

@@ -74,3 +74,17 @@ def test_two_jobs_cannot_share_a_table(folder):
 def test_a_policy_saved_on_windows(folder):
     folder.policy.write_text(folder.policy.read_text(), "utf-8-sig", newline="\r\n")
     assert folder.run()["status"] == "published"
+
+
+@pytest.mark.parametrize("database", ["shop.duckdb", None])
+@pytest.mark.parametrize("key", ["source", "rules"])
+def test_a_job_never_replaces_a_file_that_its_views_read(folder, key, database):
+    folder.grow(1, "shop.duckdb")
+    rows = {"source": "FROM sales", "rules": "SELECT 'a' AS lhs, 'b' AS rhs"}[key]
+    folder.sql(f"COPY ({rows}) TO '{folder.path}/under.csv'; CREATE VIEW v AS FROM '{folder.path}/under.csv'")
+    table = "v" if key == "source" else "sales"
+    place = {"database": database, "source": table} if database else {"source": "shop.duckdb", "table": table}
+    folder.write(place | {"output": "under.csv", "replace": True} | ({"rules": "v"} if key == "rules" else {}))
+    before = (folder.path / "under.csv").read_bytes()
+    assert "is also" in str(folder.run(status=2))
+    assert (folder.path / "under.csv").read_bytes() == before

@@ -9,7 +9,7 @@ from arh_duckdb import arrow
 from arh_duckdb.mining import gravity
 from arh_duckdb.mining.significance import log_p_values
 from arh_duckdb.sanitize.items import Items
-from arh_duckdb.sanitize.queries import visible_rules
+from arh_duckdb.sanitize.queries import named_rules, visible_rules
 from arh_duckdb.settings import Suggesting
 
 SIGNIFICANCE = 0.05

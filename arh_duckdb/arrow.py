@@ -29,7 +29,7 @@ def to_numpy(array: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
     dtype = np.dtype(str(array.type))
     chunks = array.chunks if isinstance(array, pa.ChunkedArray) else [array]
     views = [np.frombuffer(c.buffers()[1], dtype, len(c), c.offset * dtype.itemsize) for c in chunks if len(c)]
-    return np.concatenate([np.empty(0, dtype), *views])
+    return views[0] if len(views) == 1 else np.concatenate([np.empty(0, dtype), *views])
 
 
 def lists_to_numpy(lists: pa.ListArray) -> tuple[Ints, Ints]:

@@ -1,6 +1,6 @@
 """Long work reports where it is. A listener may show that, or raise to stop the work."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -49,9 +49,9 @@ def within(part: str) -> Iterator[None]:
         _listener.reset(token)
 
 
-def in_parallel(work: Callable[[Task], Result], tasks: Sequence[Task], threads: int) -> list[Result]:
+def in_parallel(work: Callable[[Task], Result], tasks: Iterable[Task], threads: int) -> list[Result]:
     """`work` on each task, in order. After an error or interrupt, the rest stop at their next report."""
-    if threads == 1 or len(tasks) < 2:
+    if threads == 1 or (isinstance(tasks, Sized) and len(tasks) < 2):
         return [work(task) for task in tasks]
     outer, stopped = _listener.get(), Event()
 

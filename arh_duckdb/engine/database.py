@@ -36,6 +36,10 @@ class Database(Engine):
                 self.cursor.interrupt()
                 raise
 
+    def batches(self, sql: str) -> Iterator[pa.RecordBatch]:
+        """For a query that gives its first rows at once."""
+        yield from self.cursor.sql(sql).to_arrow_reader(1 << 17)
+
     def records(self, records: Sequence[Mapping[str, Any]], columns: str) -> pa.Table:
         """Python values as a table with these columns, written as in `CREATE TABLE`."""
         return self.arrow(f"SELECT unnest({literal(json.dumps(records))}::JSON::STRUCT({columns})[], max_depth := 2)")

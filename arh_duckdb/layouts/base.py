@@ -56,9 +56,18 @@ class Layout(ABC):
         return step("value_counts", pairs=self.pairs())
 
     def baskets(self, db: Database, items: str, part: str, *, to_edit: bool) -> str:
-        """A query of the `codes` of the baskets in a `part`, and `to_edit` them, their first `row` and `tag`."""
-        identity = f"min(row) AS row, {self.tag} AS tag" if to_edit else ""
-        return step("baskets", pairs=self.pairs(), items=items, identity=identity, part=part)
+        """A query of the `codes` of the baskets in a `part`, and `to_edit` them, their first `row` and `tag`.
+
+        Integer baskets whose rows lie together need no grouping, and come as pairs of `basket` and `code`.
+        """
+        fragments = {"pairs": self.pairs(), "items": items, "part": part}
+        if self.has_integer_baskets(db) and db.value(step("lie_together", pairs=self.pairs())):
+            return step("coded_pairs", identity="row, tag" * to_edit, **fragments)
+        return step("baskets", identity=f"min(row) AS row, {self.tag} AS tag" * to_edit, **fragments)
+
+    def has_integer_baskets(self, db: Database) -> bool:
+        [(name, type_)] = db.describe(f"SELECT {self.basket} FROM {self.table.sql}")
+        return Column(name, type_, "").is_integer and "HUGE" not in type_
 
     def basket_words(self, marks: Marks) -> str:
         """A query of each basket's words. It may leave out those without a mark if `basket_count` has its own way."""

@@ -27,7 +27,8 @@ class Long(Layout):
         return "hash(basket)"
 
     def pairs(self) -> str:
-        return f"SELECT {self.basket} AS basket, row, {self._value} AS value FROM {self.table.sql}"
+        basket = self.basket
+        return f"SELECT {basket} AS basket, row, hash({basket}) AS tag, {self._value} AS value FROM {self.table.sql}"
 
     def fitted(self, db: Engine) -> Self:
         if rows := self.rows_without_key(db):

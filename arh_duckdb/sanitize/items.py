@@ -10,7 +10,7 @@ from arh_duckdb import arrow
 from arh_duckdb.arrays import Ints
 from arh_duckdb.engine.database import Database
 from arh_duckdb.engine.sql import commas, step
-from arh_duckdb.engine.table import Column, Table
+from arh_duckdb.engine.table import Table
 from arh_duckdb.engine.tuning import expect_rows
 from arh_duckdb.errors import ArhError
 from arh_duckdb.layouts.base import Layout
@@ -50,9 +50,9 @@ class Items:
     def ranges(self) -> list[str]:
         """Conditions that cut a large table by its integer `basket`, so that each part is grouped within the cache."""
         layout, size = self.layout, self.occurrences // _PAIRS_PER_RANGE
-        baskets = f"SELECT {layout.basket} AS basket FROM {layout.table.sql}"
-        if size < 2 or not Column(*self.db.describe(baskets)[0], "").is_integer:
+        if size < 2 or not layout.has_integer_baskets(self.db):
             return ["true"]
+        baskets = f"SELECT {layout.basket} AS basket FROM {layout.table.sql}"
         shares = commas(n / size for n in range(1, size))
         cuts = self.db.value(step("basket_ranges", baskets=baskets, shares=shares))
         lows, highs = ([f"basket {sign} {cut}" for cut in sorted(set(cuts))] for sign in (">=", "<"))

@@ -1,22 +1,18 @@
 """Brings a table's baskets into arrays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from arh_duckdb import arrow
-from arh_duckdb.arrays import Ints, Words, unpack
-from arh_duckdb.engine.database import Database
-from arh_duckdb.engine.sql import commas, step
+from arh_duckdb.arrays import Ints, Words, run_starts
 from arh_duckdb.mining.baskets import Baskets
-from arh_duckdb.mining.index import ItemIndex
 from arh_duckdb.progress import in_parallel, report
 from arh_duckdb.sanitize.items import Items
 
 _PAIRS_PER_PASS = 25_000_000  # DuckDB cannot spill `list()` to disk
-_ITEMS_PER_PASS = 16
-_UNKNOWN = np.empty(0, np.int32), np.empty(0, np.uint64)
 
 
 @dataclass(frozen=True)
@@ -30,52 +26,65 @@ class Contents:
 
 
 def read_baskets(items: Items, *, to_edit: bool = True) -> Contents:
-    """Without `to_edit`, rows and tags are left empty."""
-    db, layout = items.db, items.layout
-
-    def convert(batch: pa.RecordBatch) -> Contents:
-        report("Reading baskets")
-        lengths, codes = arrow.lists_to_numpy(batch["codes"])
-        rows, tags = (arrow.to_numpy(batch[name])[lengths > 0] for name in ("row", "tag")) if to_edit else _UNKNOWN
-        return Contents(Baskets.from_lists(lengths[lengths > 0], codes, items.size), rows, tags)
-
-    parts = [Contents(Baskets.concatenate([], items.size), *_UNKNOWN)]
+    """Without `to_edit`, rows and tags are 0."""
     passes = items.occurrences // _PAIRS_PER_PASS + 1
-    by_hash = passes > len(items.ranges)
-    for among in [f"hash(basket) % {passes} = {n}" for n in range(passes)] if by_hash else items.ranges:
+    parts = [f"hash(basket) % {passes} = {n}" for n in range(passes)] if passes > len(items.ranges) else items.ranges
+    reader, pieces = _Reader(items, to_edit), []
+    for part in parts:
         report("Reading baskets")
-        batches = db.arrow(layout.baskets(db, items.table, among, to_edit=to_edit)).to_batches()
-        parts += in_parallel(convert, batches, db.threads)
-    return Contents(
-        Baskets.concatenate([part.baskets for part in parts], items.size, db.threads),
-        np.concatenate([part.rows for part in parts]),
-        np.concatenate([part.tags for part in parts]),
-    )
+        query = items.layout.baskets(items.db, items.table, part, to_edit=to_edit)
+        pieces += (reader.lists if "codes" in dict(items.db.describe(query)) else reader.pairs)(query)
+    return reader.joined(pieces)
 
 
-def count_pairs(db: Database, index: ItemIndex, firsts: Ints, seconds: Ints) -> Ints:
-    """The pair counts as a matrix. Both lists of codes rise, and `index` covers `firsts`."""
-    baskets, rows = index.baskets, []
-    codes = arrow.lists(baskets.lengths, arrow.from_numpy(baskets.items))
-    for group in np.array_split(firsts, -(-len(firsts) // _ITEMS_PER_PASS)):
-        report("Counting pairs")
-        held = np.zeros(len(baskets), np.uint16)
-        for bit, item in enumerate(group.tolist()):
-            held |= unpack(index.bitset[item], len(baskets)) * np.uint16(1 << bit)
-        query = step(
-            "partner_counts",
-            baskets=db.expose("baskets", arrow.table(held=held, codes=codes)),
-            bits=commas(f"({item}, {1 << bit})" for bit, item in enumerate(group)),
-            last=seconds[-1],
+@dataclass(frozen=True)
+class _Reader:
+    items: Items
+    to_edit: bool
+
+    def lists(self, query: str) -> list[Contents]:
+        def convert(batch: pa.RecordBatch) -> Contents:
+            lengths, codes = arrow.lists_to_numpy(batch["codes"])
+            rows, tags = self._identities(batch)
+            return self._contents(lengths[lengths > 0], codes, rows[lengths > 0], tags[lengths > 0])
+
+        return in_parallel(convert, self.items.db.arrow(query).to_batches(), self.items.db.threads)
+
+    def pairs(self, query: str) -> list[Contents]:
+        """A run of pairs with one key is nearly always a whole basket. Runs that share theirs are merged."""
+
+        def convert(batch: pa.RecordBatch) -> tuple[Ints, Contents]:
+            keys, codes = arrow.to_numpy(batch["basket"]), arrow.to_numpy(batch["code"])
+            starts, (rows, tags) = np.flatnonzero(run_starts(keys)), self._identities(batch)
+            lengths = np.diff(starts, append=len(keys))
+            return keys[starts], self._contents(lengths, codes, np.minimum.reduceat(rows, starts), tags[starts])
+
+        if not (found := in_parallel(convert, self.items.db.batches(query), self.items.db.threads)):
+            return []
+        keys, runs = np.concatenate([keys for keys, _ in found]), self.joined([runs for _, runs in found])
+        order = np.argsort(keys, kind="stable")
+        is_first = run_starts(keys[order])
+        is_whole = is_first & np.append(is_first[1:], True)
+        whole, shared, firsts = order[is_whole], order[~is_whole], np.flatnonzero(is_first[~is_whole])
+        parts = runs.baskets.take(shared)
+        lengths, rows = np.add.reduceat(parts.lengths, firsts), np.minimum.reduceat(runs.rows[shared], firsts)
+        return [
+            Contents(runs.baskets.take(whole), runs.rows[whole], runs.tags[whole]),
+            self._contents(lengths, parts.items, rows, runs.tags[shared[firsts]]),
+        ]
+
+    def joined(self, pieces: Sequence[Contents]) -> Contents:
+        return Contents(
+            Baskets.concatenate([piece.baskets for piece in pieces], self.items.size, self.items.db.threads),
+            np.concatenate([np.empty(0, np.int32), *(piece.rows for piece in pieces)]),
+            np.concatenate([np.empty(0, np.uint64), *(piece.tags for piece in pieces)]),
         )
-        rows.append(pair_matrix(db.arrow(query), group, seconds))
-    return np.concatenate(rows)
 
+    def _identities(self, batch: pa.RecordBatch) -> tuple[Ints, Words]:
+        if not self.to_edit:
+            return np.zeros(len(batch), np.int32), np.zeros(len(batch), np.uint64)
+        return arrow.to_numpy(batch["row"]), arrow.to_numpy(batch["tag"])
 
-def pair_matrix(pairs: pa.Table, firsts: Ints, seconds: Ints) -> Ints:
-    """From the columns `a`, `b` and `count`."""
-    wanted = np.isin(arrow.to_numpy(pairs["b"]), seconds)
-    a, b, count = (arrow.to_numpy(pairs[name])[wanted] for name in ("a", "b", "count"))
-    matrix = np.zeros((len(firsts), len(seconds)), np.int64)
-    matrix[np.searchsorted(firsts, a), np.searchsorted(seconds, b)] = count
-    return matrix
+    def _contents(self, lengths: Ints, codes: Ints, rows: Ints, tags: Words) -> Contents:
+        report("Reading baskets")
+        return Contents(Baskets.from_lists(lengths, codes, self.items.size), rows, tags)

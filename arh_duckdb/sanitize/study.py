@@ -27,7 +27,8 @@ from arh_duckdb.rules import Rule, RuleSet
 from arh_duckdb.sanitize.columns import Choices
 from arh_duckdb.sanitize.fingerprint import fingerprint
 from arh_duckdb.sanitize.items import Items
-from arh_duckdb.sanitize.reading import count_pairs, read_baskets
+from arh_duckdb.sanitize.pairs import count_pairs
+from arh_duckdb.sanitize.reading import read_baskets
 from arh_duckdb.sanitize.side_effects import Shift, SideEffects
 from arh_duckdb.sanitize.source import Source
 from arh_duckdb.settings import Planning

@@ -16,7 +16,7 @@ from arh_duckdb.errors import ArhError
 from arh_duckdb.mining.baskets import Baskets
 from arh_duckdb.mining.lattice import Lattice
 from arh_duckdb.progress import report
-from arh_duckdb.sanitize.reading import pair_matrix
+from arh_duckdb.sanitize.pairs import pair_matrix
 from arh_duckdb.spark.cluster import Cluster
 from arh_duckdb.spark.dialect import codes_array
 from arh_duckdb.spark.limits import MAX_BASKETS, MAX_PATTERNS

@@ -11,7 +11,7 @@ from arh_duckdb.mining import baskets as baskets_module
 from arh_duckdb.mining import index as index_module
 from arh_duckdb.mining.baskets import Baskets
 from arh_duckdb.mining.index import ItemIndex
-from arh_duckdb.sanitize.reading import count_pairs
+from arh_duckdb.sanitize.pairs import count_pairs
 
 ITEMS = 40
 

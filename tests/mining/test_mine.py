@@ -49,6 +49,18 @@ def test_a_table_read_in_ranges_of_baskets_has_each_basket_once(con, monkeypatch
         assert found.select("count, support, confidence").fetchall() == [(450_000, 0.75, 0.75)]
 
 
+@pytest.mark.parametrize("order", ["tid", "tid > 2000, if(tid > 2000, hash(tid, item), tid)", "item"])
+def test_a_basket_is_one_wherever_its_rows_lie(con, order):
+    baskets = tables.random_baskets(1, 4000)
+    tables.store(con, baskets, "once")
+    con.execute(f"CREATE TABLE sales AS FROM (FROM once UNION ALL FROM once WHERE tid % 3 = 0) ORDER BY {order}")
+    contents = reading.read_baskets(Source.stored(Database(con.cursor()), "sales").items(Reading()))
+    expected = con.sql("SELECT min(rowid), hash(tid), count(DISTINCT item) FROM sales GROUP BY tid").fetchall()
+    found = zip(contents.rows.tolist(), contents.tags.tolist(), contents.baskets.lengths.tolist(), strict=True)
+    assert sorted(found) == sorted(expected)
+    assert mined(con, min_support=0.05, min_confidence=0.4).keys() == oracle.mine(baskets, 0.05, 0.4).keys()
+
+
 def test_sparse_data_in_several_passes_matches_brute_force(con, monkeypatch):
     monkeypatch.setattr(reading, "_PAIRS_PER_PASS", 2000)
     rng = random.Random(0)

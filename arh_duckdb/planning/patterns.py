@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from arh_duckdb.arrays import BLOCK_WORDS, Bools, Floats, Ints, Words, pack
+from arh_duckdb.arrays import Bools, Floats, Ints, Words, owners, pack
+from arh_duckdb.mining.baskets import Baskets
 
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little").astype(float)
 
@@ -26,14 +27,22 @@ class Patterns:
     n_items: int
 
     @classmethod
-    def of(cls, pattern: Ints, item: Ints, weight: Ints, length: Ints, n_items: int) -> "Patterns":
-        """From the distinct pairs of `pattern` and `item`."""
-        planes = np.zeros((-(-n_items // 8), len(weight)), np.uint8)
-        rows, bits = np.arange(n_items) // 8 * len(weight), (1 << np.arange(n_items) % 8).astype(np.uint8)
-        for start in range(0, len(item), BLOCK_WORDS):
-            items = item[start : start + BLOCK_WORDS]
-            np.add.at(planes.reshape(-1), rows.take(items) + pattern[start : start + BLOCK_WORDS], bits.take(items))
-        return cls(planes, weight.astype(np.int64), length.astype(np.int64), np.arange(len(weight)), n_items)
+    def of(cls, shapes: Baskets, weight: Ints, tracked: Ints) -> "Patterns":
+        """From a basket of each pattern. Item `i` here is their `tracked[i]`."""
+        planes, numbers = np.zeros((-(-len(tracked) // 8), len(shapes)), np.uint8), np.arange(len(tracked))
+        rows, bits = np.zeros(shapes.n_items, np.intp), np.zeros(shapes.n_items, np.uint8)
+        rows[tracked], bits[tracked] = numbers // 8 * len(shapes), 1 << numbers % 8
+
+        def fill(block: slice) -> None:
+            items = shapes.entries(block).astype(np.intp)
+            cells = rows.take(items) + owners(shapes.lengths[block])
+            np.add.at(planes.reshape(-1)[block.start :], cells, bits.take(items))
+
+        if len(tracked):
+            shapes.by_block(fill)
+        return cls(
+            planes, weight.astype(np.int64), shapes.lengths.astype(np.int64), np.arange(len(shapes)), len(tracked)
+        )
 
     def __len__(self) -> int:
         return len(self.weight)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from arh_duckdb.algorithms.affinity import affinity_hybrid
-from arh_duckdb.arrays import Bools, Ints, Words, distinct, offsets_of, owners, ranges, run_starts, scramble
+from arh_duckdb.arrays import Bools, Ints, Words, distinct, offsets_of, ranges, run_starts, scramble
 from arh_duckdb.edits import Edits
 from arh_duckdb.errors import CannotHide
 from arh_duckdb.mining.baskets import Baskets
@@ -53,11 +53,7 @@ class BasePlanner(ABC):
 
     def _set_patterns(self, shapes: Baskets, hashes: Words, weight: Ints) -> None:
         """From a basket of each pattern, by rising hash. Every engine so sets the same problem for the same baskets."""
-        numbers = np.full(shapes.n_items, -1)
-        numbers[self.tracked] = np.arange(len(self.tracked))
-        items = numbers.take(shapes.items)
-        pattern = owners(shapes.lengths)[items >= 0]
-        self.patterns = Patterns.of(pattern, items[items >= 0], weight, shapes.lengths, len(self.tracked))
+        self.patterns = Patterns.of(shapes, weight, self.tracked)
         self.secret_salt = int(hashes.sum())
 
     def problem(self, seed: int) -> Problem:

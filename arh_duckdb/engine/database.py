@@ -36,9 +36,14 @@ class Database(Engine):
                 self.cursor.interrupt()
                 raise
 
-    def batches(self, sql: str) -> Iterator[pa.RecordBatch]:
-        """For a query that gives its first rows at once."""
-        yield from self.cursor.sql(sql).to_arrow_reader(1 << 17)
+    @contextmanager
+    def batches(self, sql: str) -> Iterator[pa.RecordBatchReader]:
+        """For a query that gives its first rows at once. Until the block ends, the cursor takes no other."""
+        try:
+            with self.cursor.sql(sql).to_arrow_reader(1 << 17) as reader:
+                yield reader
+        except OSError as error:  # as which Arrow passes DuckDB's errors on
+            raise duckdb.Error(str(error)) from None
 
     def records(self, records: Sequence[Mapping[str, Any]], columns: str) -> pa.Table:
         """Python values as a table with these columns, written as in `CREATE TABLE`."""

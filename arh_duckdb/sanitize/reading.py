@@ -59,7 +59,10 @@ class _Reader:
             lengths = np.diff(starts, append=len(keys))
             return keys[starts], self._contents(lengths, codes, np.minimum.reduceat(rows, starts), tags[starts])
 
-        if not (found := in_parallel(convert, self.items.db.batches(query), self.items.db.threads)):
+        threads = self.items.db.threads
+        with self.items.db.batches(query) as batches:
+            found = in_parallel(convert, batches, threads)
+        if not found:
             return []
         keys, runs = np.concatenate([keys for keys, _ in found]), self.joined([runs for _, runs in found])
         order = np.argsort(keys, kind="stable")

@@ -53,6 +53,12 @@ def test_pair_counts_for_more_items_than_one_pass_takes(con, matrix):
     assert (count_pairs(Database(con), index, firsts, seconds) == expected).all()
 
 
+def test_an_error_in_a_stream_stays_duckdbs(con):
+    query = "SELECT if(range > 900000, error('late'), range) FROM range(1000000)"
+    with pytest.raises(duckdb.Error, match="late"), Database(con).batches(query) as batches:
+        list(batches)
+
+
 @pytest.mark.parametrize("locked", [False, True])
 def test_a_large_table_leaves_the_settings_alone(locked):
     con = duckdb.connect(config={"lock_configuration": locked})

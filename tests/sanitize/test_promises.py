@@ -108,6 +108,19 @@ def test_ctrl_c_in_python_publishes_nothing(shop):
     assert everything(shop) == before
 
 
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_while_rows_stream_is_a_plain_interrupt(con, monkeypatch, threads):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    con.execute("CREATE TABLE sales AS SELECT range // 3 AS tid, range % 3 AS item FROM range(900000)")
+    con.execute(f"SET threads = {threads}")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("arh_duckdb.sanitize.reading.run_starts", interrupt)
+        hide_rules(con, "sales", "0 => 1", "affinity_hybrid", **AT)
+    assert hide_rules(con, "sales", "0 => 1", "affinity_hybrid", **AT).baskets == 300_000
+
+
 def test_a_kill_just_before_the_commit_leaves_the_earlier_run_whole(tmp_path):
     with duckdb.connect(tmp_path / "shop.duckdb") as con:
         tables.store(con, tables.random_baskets(1))

@@ -58,8 +58,7 @@ class BaseScene(ABC):
 
     @cached_property
     def tracked(self) -> Ints:
-        """It mines first, so that too many itemsets are refused before any planning."""
-        return tracked_items(self.lattice.frequent_items, self.secrets)
+        return tracked_items(np.flatnonzero(self.item_counts >= self.bar.min_count), self.secrets)
 
     @cached_property
     def background(self) -> Background:
@@ -88,8 +87,6 @@ class Scene(BaseScene):
     count_pairs: Callable[[ItemIndex, Ints, Ints], Ints]
     batch: Bools | None = None
     """The baskets that may be edited and that the secrets count on, if not all. The lattice covers all."""
-    is_edited: bool = False
-    """Then it is mined only for an algorithm that asks for the itemsets."""
     _planners: dict[int, Planner] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -101,11 +98,6 @@ class Scene(BaseScene):
     @cached_property
     def lattice(self) -> Lattice:
         return mine(self.index, self.bar.min_count, self.max_length)
-
-    @cached_property
-    def tracked(self) -> Ints:
-        frequent = np.flatnonzero(self.item_counts >= self.bar.min_count)
-        return tracked_items(frequent, self.secrets) if self.is_edited else super().tracked
 
     @cached_property
     def standings(self) -> list[Standing]:
@@ -144,4 +136,4 @@ class Scene(BaseScene):
         """`baskets` are the edited ones, if they are at hand."""
         baskets = baskets or self.baskets.edited(edits)
         allowance = (self.allowance - edits.losses(self.baskets.n_items)).clip(0)
-        return replace(self, baskets=baskets, allowance=allowance, is_edited=True)
+        return replace(self, baskets=baskets, allowance=allowance)

@@ -120,8 +120,13 @@ class BaseStudy(ABC):
 
     def prepare(self) -> None:
         """Do the work that all algorithms share, so that none is charged for it."""
+        self._mine()
         self.scene.planner()
         _ = self.floor
+
+    def _mine(self) -> None:
+        """Before any planning, so that too many itemsets are refused at once."""
+        _ = self.scene.lattice
 
     def _allowed(self, scene: BaseScene, algorithm: Algorithm, plan: Plan) -> Plan:
         losses, allowance = plan.edits.losses(len(scene.allowance)), scene.allowance
@@ -140,6 +145,7 @@ class BaseStudy(ABC):
 
     def outcome(self, algorithm: Algorithm, configured: Callable[[Problem], None]) -> Outcome:
         started = time.perf_counter()
+        self._mine()
         report("Planning")
         plan = self._plan(algorithm, configured)
         edits, counts = plan.edits, self.scene.item_counts

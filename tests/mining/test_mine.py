@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arh_duckdb import ArhError, item_affinity, mine_rules, verify_rules
+from arh_duckdb import ArhError, hide_rules, item_affinity, mine_rules, verify_rules
 from arh_duckdb.engine.database import Database
 from arh_duckdb.mining import eclat, lattice
 from arh_duckdb.sanitize import items, reading
@@ -87,6 +87,14 @@ def test_an_explosion_is_refused(con):
     tables.store(con, [rng.sample(range(500), rng.randint(1, 60)) for _ in range(17_000)])
     with pytest.raises(ArhError, match=r"min_support.*max_length"):
         mine_rules(con, "sales", min_support="1/17000", min_confidence=0.5)
+
+
+@pytest.mark.parametrize("append", [False, True])
+def test_too_many_itemsets_are_refused_before_any_planning(shop, monkeypatch, append):
+    monkeypatch.setattr("arh_duckdb.mining.eclat.MAX_ITEMSETS", 3)
+    monkeypatch.setattr("arh_duckdb.planning.scene.Planner", lambda *arguments: pytest.fail("It planned first."))
+    with pytest.raises(ArhError, match="itemsets are frequent"):
+        hide_rules(shop, "sales", "a => b", "affinity_hybrid", min_support=0.1, min_confidence=0.5, append=append)
 
 
 def test_a_sample_refuses_only_what_the_whole_would(con, monkeypatch):

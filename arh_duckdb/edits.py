@@ -34,9 +34,10 @@ class Edits:
             np.concatenate([self.item, later.item]),
             np.concatenate([self.added, later.added]),
         )
-        keys = np.sort(both.keys())
-        undone = np.append(keys[~run_starts(keys)], -1)
-        return both.where(undone.take(undone[:-1].searchsorted(both.keys())) != both.keys())
+        keys = both.keys()
+        ordered = np.sort(keys)
+        undone = np.append(ordered[~run_starts(ordered)], -1)
+        return both.where(undone.take(undone[:-1].searchsorted(keys)) != keys)
 
     def keys(self) -> Ints:
         return self.basket.astype(np.int64) << 32 | self.item

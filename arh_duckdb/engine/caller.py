@@ -18,7 +18,7 @@ PLACE = "[current_database(), current_setting('search_path')]"
 
 def probe(db: Database, table: str | None, *, fingerprint: bool = True) -> str:
     """The query that describes a `Caller` as JSON, right now. One outside a transaction needs no `fingerprint`."""
-    settled = db.value(step("undo_memory")) == 0
+    settled = fingerprint and db.value(step("undo_memory")) == 0
     return step(
         "caller",
         place=PLACE,

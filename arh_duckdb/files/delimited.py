@@ -132,7 +132,7 @@ def _load(db: Database, text: Text, delimiter: str, names: list[str], skip: int,
     first = table.columns[0].ref
     if rows := db.value(f"SELECT count(*) FROM {table.sql} WHERE coalesce(trim({first}), '') = '' AND {blank}"):
         log.info("Left out %s blank %s of %s.", f"{rows:,}", "row" if rows == 1 else "rows", text.label)
-        return table.with_rows(f"FROM {table.sql} WHERE NOT {blank}")
+        return table.where(f"NOT {blank}")
     return table
 
 

@@ -34,15 +34,15 @@ class ItemColumns(Layout):
         """It reads the marked items' columns alone."""
         tests = [(self.holds(value), marks.masks([code])) for value, code in marks.values]
         words = [
-            _paired("|", [f"if({test}, {masks[n]}, 0)" for test, masks in tests if masks[n]] or ["0"]) + f" AS {word}"
+            _united([f"if({test}, {masks[n]}, 0)" for test, masks in tests if masks[n]] or ["0"]) + f" AS {word}"
             for n, word in enumerate(marks.words)
         ]
         return f"SELECT {commas(words)} FROM {self.table.sql} WHERE {' OR '.join(self.filled(marks)) or 'false'}"
 
 
-def _paired(operator: str, terms: list[str]) -> str:
-    """As a balanced tree, since DuckDB limits the depth of an expression."""
+def _united(terms: list[str]) -> str:
+    """Their bitwise OR, as a balanced tree, since DuckDB limits the depth of an expression."""
     if len(terms) == 1:
         return terms[0]
     half = len(terms) // 2
-    return f"({_paired(operator, terms[:half])} {operator} {_paired(operator, terms[half:])})"
+    return f"({_united(terms[:half])} | {_united(terms[half:])})"

@@ -1,4 +1,4 @@
-"""A table's baskets as arrays, by basket and by item."""
+"""A table's baskets as arrays."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace

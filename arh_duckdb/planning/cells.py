@@ -87,7 +87,7 @@ def _substitutes(scene: Scene, edits: Edits, column: Ints, rng: np.random.Genera
     edited = scene.baskets.take(touched).edited(edits.within(touched))
     sensitive = np.unique([item for secret in scene.secrets for item in secret.items]).astype(np.int64)
     held = dict(zip(sensitive.tolist(), unpack(bitsets_of(edited, sensitive), len(edited)), strict=True))
-    places, drawn = touched.searchsorted(holes.basket), np.empty(len(holes), np.int64)
+    places, drawn = holes.within(touched).basket, np.empty(len(holes), np.int64)
     for item in np.unique(holes.item).tolist():
         these = np.flatnonzero(holes.item == item)
         values = np.flatnonzero((column == column[item]) & (np.arange(len(column)) != item))

@@ -4,10 +4,10 @@ SELECT to_json({
     time_zone: current_setting('TimeZone'),
     variables: (SELECT coalesce(list([name, value, type]), []) FROM duckdb_variables()),
     "temporary": (
-        SELECT coalesce(list(name), []) FROM (
-            SELECT table_name AS name FROM duckdb_tables() WHERE "temporary"
+        SELECT map(coalesce(list(name), []), coalesce(list(kind), [])) FROM (
+            SELECT table_name AS name, 'TABLE' AS kind FROM duckdb_tables() WHERE "temporary"
             UNION ALL
-            SELECT view_name FROM duckdb_views() WHERE "temporary" AND NOT internal
+            SELECT view_name, 'VIEW' FROM duckdb_views() WHERE "temporary" AND NOT internal
         )
     ),
     "columns": (SELECT list([column_name, column_type]) FROM (DESCRIBE $source)),

@@ -8,7 +8,6 @@ from arh_duckdb.cli import display, options
 from arh_duckdb.cli.terminal import command, working
 from arh_duckdb.engine.catalog import Catalog
 from arh_duckdb.errors import ArhError
-from arh_duckdb.faces.inputs import spare_tables
 from arh_duckdb.files.hide import hide_to_file
 from arh_duckdb.files.safety import check_output, spare_files
 from arh_duckdb.files.source import is_database, open_file
@@ -44,8 +43,7 @@ def main(source: Path, report: Path | None, as_json: bool, **values: Any) -> Non
         if path:
             summary, run = hide_to_file(file, rules, settings, path)
         else:
-            spare_tables(file.source, settings, options.rules_tables(values))
-            summary = hide_rules(file.source, rules, settings)
+            summary = hide_rules(file.source, rules, settings, options.rules_tables(values))
             run = require_run(Catalog(db), str(summary.output))
         if report:
             write_report(db, run, report, str(summary.output), None if file.source.name else reading)

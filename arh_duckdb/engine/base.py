@@ -51,5 +51,5 @@ class Engine(ABC):
         return self
 
     def borrow(self, other: "Engine", query: str) -> str:
-        """Let SQL read the few rows of another engine's query, as the returned subquery or name."""
+        """Let SQL read the rows of another engine's query, as the returned subquery or name."""
         return f"({query})" if other is self else self.expose("borrowed", other.arrow(query))

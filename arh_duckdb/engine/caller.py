@@ -55,7 +55,8 @@ class Caller:
     place: list[str]
     time_zone: str
     variables: list[list[str]]
-    temporary: list[str]
+    temporary: dict[str, str]
+    """Whether each TEMP object is a TABLE or a VIEW."""
     columns: list[list[str]]
     settled: bool
     """No connection had anything to undo, so what two of them see can differ only by added rows."""

@@ -1,7 +1,7 @@
 """The functions that SQL and Python offer, and how a call reaches its table."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +27,8 @@ class Call:
     rules: RuleSet
     settings: Any
     caller: Caller
+    also_read: Sequence[str] = ()
+    """The tables under arguments that are relations."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Function:
 
 
 def _hide_rules(call: Call) -> pa.Table:
-    summary = publish.hide_rules(call.source, call.rules, call.settings, call.caller.temporary)
+    summary = publish.hide_rules(call.source, call.rules, call.settings, call.also_read, call.caller.temporary)
     return call.source.db.records([dataclasses.asdict(summary)], SUMMARY_COLUMNS)
 
 

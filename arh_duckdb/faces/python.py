@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, cast
 
 import duckdb
@@ -18,7 +19,6 @@ from arh_duckdb.errors import ArhError
 from arh_duckdb.faces import functions
 from arh_duckdb.faces.arguments import on_rules, on_table
 from arh_duckdb.faces.functions import Call, Function
-from arh_duckdb.faces.inputs import spare_tables, tables_under
 from arh_duckdb.faces.macros import register as register
 from arh_duckdb.rules import RuleSet
 from arh_duckdb.sanitize.copy import Copy
@@ -42,7 +42,7 @@ def hide_rules(con: Con, table: TableLike, rules: RulesLike, settings: Hiding) -
     """
     with _opened(functions.HIDE_RULES, con, table, rules, settings) as call:
         if settings.replace or settings.append:
-            spare_tables(call.source, settings, tables_under(call.source.db, table, rules))
+            call = replace(call, also_read=_tables_under(call.source.db, table, rules))
         return Summary(**functions.HIDE_RULES.run(call).to_pylist()[0])
 
 
@@ -124,6 +124,16 @@ def _frame(db: Database, data: Any) -> Source:
         raise ArhError(
             f"Cannot read a {type(data).__name__} as a table. Give a table's name, an Arrow table or a data frame."
         ) from None
+
+
+def _tables_under(db: Database, *inputs: Any) -> list[str]:
+    """The tables that those of `inputs` that are relations scan."""
+    tables = []
+    for relation in (one for one in inputs if isinstance(one, DuckDBPyRelation)):
+        explained = cast(DuckDBPyRelation, relation.query("_arh_relation", "EXPLAIN (FORMAT json) FROM _arh_relation"))
+        [(_, plan)] = explained.fetchall()
+        tables += db.value("SELECT json_extract_string(?, '$..Table')", [plan])
+    return tables
 
 
 def _read_rules(theirs: Database, db: Database, rules: RulesLike) -> RuleSet:

@@ -112,6 +112,11 @@ class Layout(ABC):
         return "min(tag)"
 
     @property
+    def tag_is_key(self) -> bool:
+        """Whether that is the key itself, which fits a BIGINT."""
+        return False
+
+    @property
     def row_tag(self) -> str:
         """A hash of the columns that a view is sure to give alike each time."""
         steady = [column for column in self.other_columns if not column.is_nested and not column.is_float]

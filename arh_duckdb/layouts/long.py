@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Self
 
 from arh_duckdb.engine.base import Engine
-from arh_duckdb.engine.bitmap import is_among
+from arh_duckdb.engine.bitmap import is_outside
 from arh_duckdb.engine.sql import commas, step
 from arh_duckdb.engine.table import Column, Table
 from arh_duckdb.errors import ArhError
@@ -23,12 +23,19 @@ class Long(Layout):
         return self.key_sql
 
     @property
+    def tag_is_key(self) -> bool:
+        return len(self.key) == 1 and self.key[0].is_integer and not self.key[0].type.endswith(("UBIGINT", "HUGEINT"))
+
+    def _tag_of(self, basket: str) -> str:
+        return basket if self.tag_is_key else f"hash({basket})"
+
+    @property
     def tag(self) -> str:
-        return "hash(basket)"
+        return self._tag_of("basket")
 
     def pairs(self) -> str:
-        basket = self.basket
-        return f"SELECT {basket} AS basket, row, hash({basket}) AS tag, {self._value} AS value FROM {self.table.sql}"
+        basket, tag = self.basket, self._tag_of(self.basket)
+        return f"SELECT {basket} AS basket, row, {tag} AS tag, {self._value} AS value FROM {self.table.sql}"
 
     def fitted(self, db: Engine) -> Self:
         if rows := self.rows_without_key(db):
@@ -45,8 +52,9 @@ class Long(Layout):
     def edited(self, changes: Changes) -> Table:
         if self.arrivals(changes) or not self.table.is_sorted:
             return super().edited(changes)
-        lost = step("apply_long", side="SEMI", **self._fragments(changes))
-        return self.table.where(f"NOT {is_among(changes.db, lost)}")
+        fragments = self._fragments(changes)
+        lost = step("apply_long", **fragments | {"table": f"({step('rows_at_stake', **fragments)})"}, side="SEMI")
+        return self.table.where(is_outside(changes.db, lost))
 
     def applied(self, changes: Changes) -> str:
         fragments = self._fragments(changes)

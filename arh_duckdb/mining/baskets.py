@@ -100,6 +100,10 @@ class Baskets:
         )
         return replace(self, lengths=lengths, items=np.concatenate([self.items[:0], *parts]))
 
+    def without(self, chosen: Ints) -> "Baskets":
+        gone = ranges(self.offsets[chosen], self.lengths[chosen])
+        return replace(self, lengths=np.delete(self.lengths, chosen), items=np.delete(self.items, gone))
+
     def only(self, items: Ints) -> "Baskets":
         """The baskets cut down to `items`, without those that this empties."""
         wanted = np.zeros(self.n_items, bool)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from arh_duckdb.arrays import Bools, Ints, Words, offsets_of, owners, pack, padded, popcount, ranges, unpack
+from arh_duckdb.edits import Edits
 from arh_duckdb.mining.baskets import Baskets
 from arh_duckdb.progress import in_parallel, report
 
@@ -30,6 +31,13 @@ def bitsets_of(baskets: Baskets, items: Ints) -> Words:
 
     in_parallel(fill, range(0, size if len(items) else 0, width), baskets.threads)
     return bitsets
+
+
+def flip(bitsets: Words, edits: Edits) -> None:
+    """Make the edits in bitsets that have a row for each code. Those of higher codes are passed over."""
+    edits = edits.where(edits.item < len(bitsets))
+    words = edits.item.astype(np.intp) * bitsets.shape[1] + (edits.basket >> 6)
+    np.bitwise_xor.at(bitsets.reshape(-1), words, np.uint64(1) << (edits.basket & 63).astype(np.uint64))
 
 
 class ItemIndex:

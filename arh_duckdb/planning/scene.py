@@ -24,6 +24,8 @@ class BaseScene(ABC):
     """An engine answers for the baskets."""
 
     secrets: Sequence[Secret]
+    rule_items: Sequence[int]
+    """Those of the secrets, and of rules that are none since the table lacks another of their items."""
     bar: Bar
     max_length: int | None
     max_rhs: int
@@ -92,7 +94,7 @@ class Scene(BaseScene):
     @cached_property
     def index(self) -> ItemIndex:
         indexed = common_items(self.baskets, self.bar.min_count)
-        indexed[[item for secret in self.secrets for item in secret.items]] = True
+        indexed[list(self.rule_items)] = True
         return ItemIndex(self.baskets, indexed)
 
     @cached_property

@@ -114,9 +114,8 @@ class _JobOutlet(SparkOutlet):
 
     def _commit(self, record: Record, summary: Summary) -> None:
         destination, db = self.destination, self.destination.catalog.db
-        edits = [part.toArrow() for part in record.details["edits"]]
         db.run(f"DROP TABLE IF EXISTS {destination.output.sql}")  # from a run on DuckDB
-        destination.write_audit(db, replace(record, details=record.details | {"edits": edits}), summary)
+        destination.write_audit(db, record, summary)
         destination.write_view(db, record)
         db.cursor.commit()
         self.committed = True

@@ -135,10 +135,10 @@ class Audit:
 
     def write_details(self, db: Engine, record: Record) -> None:
         self.create(db)
-        for name, parts in record.details.items():
-            for part in parts:
-                rows = f"SELECT ?::UUID AS run_id, * FROM {db.expose(name, part)}"
-                db.run(f"INSERT INTO {self.table(name).sql} BY NAME {rows}", [record.run_id])
+        tables = [(name, db.expose(name, part)) for name, parts in record.details.items() for part in parts]
+        for name, rows in ("edits", record.edits(db)), *tables:
+            insert = f"INSERT INTO {self.table(name).sql} BY NAME SELECT ?::UUID AS run_id, * FROM {rows}"
+            db.run(insert, [record.run_id])
 
     def run_row(self, record: Record, summary: Summary, job: str | None, *names: Name) -> tuple[str, list[Any]]:
         """A query and its parameters. `names` are those of the source, the output and the view."""

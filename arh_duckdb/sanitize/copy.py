@@ -4,12 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection
 from dataclasses import dataclass
 
-import pyarrow as pa
+import numpy as np
 
 from arh_duckdb import arrow
 from arh_duckdb.algorithms.registry import lookup
 from arh_duckdb.arrays import Ints
 from arh_duckdb.edits import Edits
+from arh_duckdb.engine.base import Engine
 from arh_duckdb.engine.sql import step
 from arh_duckdb.engine.table import Column, Table
 from arh_duckdb.errors import CannotHide
@@ -36,8 +37,8 @@ class BaseCopy(ABC):
     table: Table
 
     @abstractmethod
-    def audited_edits(self) -> pa.Table:
-        """As in `sql/audit_edits.sql`."""
+    def audited_edits(self, reader: Engine) -> str:
+        """A table that `reader` can read, as in `sql/audit_edits.sql`."""
 
     def recount(self, written: Table) -> Supports:
         """Count the sensitive rules in the written copy from scratch, trusting nothing of the plan."""
@@ -65,7 +66,8 @@ class Copy(BaseCopy):
         outcome = study.outcome(algorithm, configured)
         report("Writing the copy")
         layout, planned = study.items.layout, outcome.plan.edits
-        changes = changes_of(study.items, study.scene.rows, planned, study.choices.recompute)
+        keys = study.scene.tags.view(np.int64) if layout.tag_is_key else None
+        changes = changes_of(study.items, study.scene.rows, planned, study.choices.recompute, keys)
         edited = layout.edited(changes)
         rule_items = [secret.items for secret in study.scene.secrets]
         evidence = Evidence(study.items, study.size, study.scene.item_counts, planned, changes.edits, rule_items)
@@ -78,13 +80,20 @@ class Copy(BaseCopy):
         self.recount(table)
         return table
 
-    def audited_edits(self) -> pa.Table:
-        return self.study.items.db.arrow(step("audit_edits", edits=self.edits, items=self.study.items.table))
+    def audited_edits(self, reader: Engine) -> str:
+        return reader.borrow(self.study.items.db, step("audit_edits", edits=self.edits, items=self.study.items.table))
 
 
-def changes_of(items: Items, rows: Ints, planned: Edits, recomputed: Collection[Column] = ()) -> Changes:
-    """`rows` has each basket's first row."""
+def changes_of(
+    items: Items, rows: Ints, planned: Edits, recomputed: Collection[Column] = (), keys: Ints | None = None
+) -> Changes:
+    """`rows` has each basket's first row. Its key is looked up there, unless `keys` has it."""
     db, layout = items.db, items.layout
-    listed = db.expose("planned", arrow.table(row=rows[planned.basket], code=planned.item, added=planned.added))
-    keyed = step("edits", planned=listed, basket=layout.basket, key=layout.key_sql, table=layout.table.sql)
-    return Changes(db, items.table, db.store("edits", keyed), recomputed)
+    columns = {"row": rows[planned.basket], "code": planned.item, "added": planned.added}
+    if keys is None:
+        stored = f"SELECT row, {layout.basket} AS basket, {layout.key_sql} AS key FROM {layout.table.sql}"
+        keyed = f"{db.expose('planned', arrow.table(**columns))} JOIN ({stored}) USING (row)"
+    else:
+        listed = db.expose("planned", arrow.table(key=keys[planned.basket], **columns))
+        keyed = f"(SELECT *, key::{layout.key[0].type} AS basket FROM {listed})"
+    return Changes(db, items.table, db.store("edits", step("edits", keyed=keyed)), recomputed)

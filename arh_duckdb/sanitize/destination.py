@@ -1,17 +1,17 @@
 """Where the copy, its view and the audit go, and what they must never overwrite."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Self
 
 from arh_duckdb.engine.base import Engine
-from arh_duckdb.engine.catalog import BaseCatalog, Catalog, Name, fold, poison
+from arh_duckdb.engine.catalog import BaseCatalog, Catalog, Name, fold, name_parts, poison
 from arh_duckdb.engine.sql import literal, step
 from arh_duckdb.engine.table import Table
 from arh_duckdb.errors import ArhError
-from arh_duckdb.sanitize.audit import LEDGER_PARTS, SCHEMA, Audit, Run
+from arh_duckdb.sanitize.audit import LEDGER_PARTS, SCHEMA, Audit, Run, latest_run
 from arh_duckdb.sanitize.record import Record
 from arh_duckdb.settings import Hiding
 from arh_duckdb.summary import Summary
@@ -76,7 +76,7 @@ class BaseDestination:
             f"{catalog.label(view)} exists and is not this output's view. Rename it, or choose another output."
         )
 
-    def check_place(self, temporary: Sequence[str]) -> None:
+    def check_place(self, temporary: Collection[str]) -> None:
         """Refuse to go where a view, or one of the caller's `temporary` objects, is in the way."""
         catalog = self.catalog
         for name in self.output, self.view:
@@ -128,7 +128,7 @@ class Destination(BaseDestination):
 
     catalog: Catalog
 
-    def check(self, inputs: Sequence[Name], temporary: Sequence[str]) -> None:
+    def check(self, inputs: Sequence[Name], temporary: Collection[str]) -> None:
         """Refuse to touch the `inputs`, too."""
         label = self.catalog.label
         for name, read in product([self.output, self.view], inputs):
@@ -138,6 +138,17 @@ class Destination(BaseDestination):
                     f"{label(name)} {how} an input of this call, which is never replaced. Choose another output."
                 )
         self.check_place(temporary)
+
+    def check_unseen(self, read: str, temporary: Mapping[str, str]) -> None:
+        """Our cursor cannot tell what a TEMP view reads. With one for an input, only an earlier output is replaced."""
+        views = [fold(name) for name, kind in temporary.items() if kind == "VIEW"]
+        if fold(name_parts(read)[-1]) not in views or not self.catalog.kind(self.output):
+            return
+        if not latest_run(self.catalog, self.output):
+            raise ArhError(
+                f"{self.catalog.label(self.output)} is no earlier output, and the TEMP view {read} may read it. An "
+                "input of this call is never replaced. Choose another output, or put the rules in a table."
+            )
 
     def read(self, output: Name) -> Table:
         read = Table.of if output.catalog in self.catalog.native else Table.snapshot

@@ -1,6 +1,6 @@
 """`hide_rules`: the copy, the view and the audit appear together or not at all."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from arh_duckdb.engine.catalog import Catalog, Name
 from arh_duckdb.progress import PUBLISHING, report
@@ -16,16 +16,26 @@ from arh_duckdb.summary import Summary
 
 
 def hide_rules(
-    source: Source, rules: RuleSet, settings: Hiding, temporary: Sequence[str] = (), oversight: Oversight | None = None
+    source: Source,
+    rules: RuleSet,
+    settings: Hiding,
+    also_read: Sequence[str] = (),
+    temporary: Mapping[str, str] | None = None,
+    oversight: Oversight | None = None,
 ) -> Summary:
-    """Runs in the transaction that `source` was opened in, and commits it."""
+    """Runs in the transaction that `source` was opened in, and commits it.
+
+    `also_read` names further tables that must not be replaced. `temporary` is that of a `Caller`.
+    """
     db = source.db
     catalog = Catalog(db)
     origin = source.name or Name(catalog.database, catalog.schema, source.table.label)
     destination = Destination.choose(catalog, origin, settings, oversight or Oversight())
-    inputs = [source.name, catalog.find(rules.table) if rules.table else None]
-    destination.check([name for name in inputs if name], temporary)
+    inputs = [source.name, *map(catalog.find, filter(None, [rules.table, *also_read]))]
+    destination.check([name for name in inputs if name], temporary or {})
     earlier, output = destination.earlier(settings), destination.output
+    if rules.table and temporary:
+        destination.check_unseen(rules.table, temporary)
     if settings.append:
         return append(Outlet(source, destination), rules, settings, earlier)
 

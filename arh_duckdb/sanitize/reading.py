@@ -68,11 +68,11 @@ class _Reader:
         order = np.argsort(keys, kind="stable")
         is_first = run_starts(keys[order])
         is_whole = is_first & np.append(is_first[1:], True)
-        whole, shared, firsts = order[is_whole], order[~is_whole], np.flatnonzero(is_first[~is_whole])
+        shared, firsts = order[~is_whole], np.flatnonzero(is_first[~is_whole])
         parts = runs.baskets.take(shared)
         lengths, rows = np.add.reduceat(parts.lengths, firsts), np.minimum.reduceat(runs.rows[shared], firsts)
         return [
-            Contents(runs.baskets.take(whole), runs.rows[whole], runs.tags[whole]),
+            Contents(runs.baskets.without(shared), np.delete(runs.rows, shared), np.delete(runs.tags, shared)),
             self._contents(lengths, parts.items, rows, runs.tags[shared[firsts]]),
         ]
 
@@ -90,4 +90,4 @@ class _Reader:
 
     def _contents(self, lengths: Ints, codes: Ints, rows: Ints, tags: Words) -> Contents:
         report("Reading baskets")
-        return Contents(Baskets.from_lists(lengths, codes, self.items.size), rows, tags)
+        return Contents(Baskets.from_lists(lengths, codes, self.items.size), rows, tags.astype(np.uint64))

@@ -2,7 +2,7 @@
 
 import dataclasses
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from arh_duckdb import arrow
+from arh_duckdb.engine.base import Engine
 from arh_duckdb.sanitize.copy import BaseCopy
 from arh_duckdb.sanitize.counting import Supports
 from arh_duckdb.sanitize.naming import ItemsetNames
@@ -27,6 +28,8 @@ class Record:
     notes: dict[str, Any]
     baskets: tuple[int, int]
     """Before and after."""
+    edits: Callable[[Engine], str]
+    """See `BaseCopy.audited_edits`."""
     details: dict[str, Sequence[pa.Table]]
     """The rows for each of the audit's other tables."""
     ledger: str | None = None
@@ -43,8 +46,8 @@ class Record:
             repair_edits=plan.repair_edits,
             notes=plan.notes,
             baskets=(int(copy.outcome.side_effects.shift.before[0]), recount.baskets),
+            edits=copy.audited_edits,
             details={
-                "edits": [copy.audited_edits()],
                 "items": [_changed_items(copy)],
                 "side_effects": [_sensitive_rules(copy, recount), _other_rules(copy)],
             },

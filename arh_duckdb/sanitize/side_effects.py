@@ -35,13 +35,12 @@ class Shift:
         """
         touched = distinct(edits.basket)
         old, local = baskets.take(touched), edits.within(touched)
-        if edits.added.any():
-            lattice = mine_baskets(baskets.edited(edits.where(edits.added)), min_count, max_length)
-            rest = lattice.count - lattice.count_in(old.edited(local.where(local.added)))
-            before: Ints = rest + lattice.count_in(old)
-        else:
-            before, rest = lattice.count, lattice.count - lattice.count_in(old)
-        return cls(lattice, before, rest + lattice.count_in(old.edited(local)))
+        if not edits.added.any():
+            first, last = lattice.counts_through(old, local)
+            return cls(lattice, lattice.count, lattice.count - first + last)
+        lattice = mine_baskets(baskets.edited(edits.where(edits.added)), min_count, max_length)
+        first, grown, last = lattice.counts_through(old, local.where(local.added), local.where(~local.added))
+        return cls(lattice, lattice.count - grown + first, lattice.count - grown + last)
 
 
 @dataclass(frozen=True)

@@ -86,6 +86,7 @@ class BaseStudy(ABC):
                 for rule in self.rules
                 if self.codes.keys() >= set(rule.items)
             ],
+            "rule_items": list(self.codes.values()),
             "bar": self.thresholds.bar(self.size),
             "max_length": self.settings.max_length,
             "max_rhs": self.settings.max_rhs or max((len(rule.rhs) for rule in self.rules), default=1),

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from pyspark.sql import DataFrame
-
 from arh_duckdb.algorithms.registry import lookup
+from arh_duckdb.engine.base import Engine
 from arh_duckdb.engine.sql import step
 from arh_duckdb.layouts.base import Changes
 from arh_duckdb.layouts.long import Long
@@ -32,9 +31,9 @@ class SparkCopy(BaseCopy):
         table = layout.table.with_rows(f"FROM {cluster.expose('copy', near_losses(cluster, edited, edits))}")
         return cls(study, outcome, edits, without_giveaways(study, outcome.plan.edits, table))
 
-    def audited_edits(self) -> DataFrame:
+    def audited_edits(self, reader: Engine) -> str:
         cluster, layout = self.study.items.cluster, self.study.items.layout
         key = "basket" if isinstance(layout, Long) else layout.key_sql if layout.key else "NULL"
         rows = self.edits if key in ("basket", "NULL") else f"{self.edits} JOIN {layout.table.sql} USING (row)"
         keyed = f"(SELECT row, ({key})::VARCHAR AS key, code, added FROM {rows})"
-        return cluster.frame(step("audit_edits", edits=keyed, items=self.study.items.shared))
+        return reader.borrow(cluster, step("audit_edits", edits=keyed, items=self.study.items.shared))

@@ -55,7 +55,7 @@ def test_a_basket_is_one_wherever_its_rows_lie(con, order):
     tables.store(con, baskets, "once")
     con.execute(f"CREATE TABLE sales AS FROM (FROM once UNION ALL FROM once WHERE tid % 3 = 0) ORDER BY {order}")
     contents = reading.read_baskets(Source.stored(Database(con.cursor()), "sales").items(Reading()))
-    expected = con.sql("SELECT min(rowid), hash(tid), count(DISTINCT item) FROM sales GROUP BY tid").fetchall()
+    expected = con.sql("SELECT min(rowid), tid, count(DISTINCT item) FROM sales GROUP BY tid").fetchall()
     found = zip(contents.rows.tolist(), contents.tags.tolist(), contents.baskets.lengths.tolist(), strict=True)
     assert sorted(found) == sorted(expected)
     assert mined(con, min_support=0.05, min_confidence=0.4).keys() == oracle.mine(baskets, 0.05, 0.4).keys()

@@ -11,7 +11,7 @@ Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
 Words = NDArray[np.uint64]
 
-BLOCK_WORDS = 1 << 17
+BLOCK_WORDS = 1 << 18
 """How many words one array operation works on, so that its operands stay in the cache."""
 
 # Once glibc has freed a block this large, it keeps smaller ones for reuse (mallopt(3), the dynamic mmap threshold).

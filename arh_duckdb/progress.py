@@ -62,7 +62,14 @@ def in_parallel(work: Callable[[Task], Result], tasks: Iterable[Task], threads: 
 
     pool = ThreadPoolExecutor(threads, initializer=_listener.set, initargs=(listener,))
     try:
-        return list(pool.map(work, tasks))
+        if isinstance(tasks, Sized):
+            return list(pool.map(work, tasks))
+        futures = []
+        for task in tasks:
+            futures.append(pool.submit(work, task))
+            if len(futures) > threads:  # a stream that ran ahead would pile up in memory
+                futures[-1 - threads].result()
+        return [future.result() for future in futures]
     finally:
         stopped.set()
         pool.shutdown(cancel_futures=True)

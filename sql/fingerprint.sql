@@ -1,2 +1,2 @@
--- Changes when rows are added, and with a hash of all columns for `contents`, when any row changes.
-SELECT concat(count(*), ':', $contents) FROM $table
+-- Changes when any row does.
+SELECT concat(count(*), ':', bit_xor(hash(rowid, *COLUMNS(*)))) FROM $table

@@ -38,8 +38,8 @@ def _fingerprint(db: Database, table: str, settled: bool) -> str:
     finally:
         db.run("PRAGMA enable_optimizer")
     views = [] if settled else [step("view_definitions", name=literal(name_parts(table)[-1]))]
-    contents = "max(rowid)" if settled else "bit_xor(hash(rowid, *COLUMNS(*)))"
-    hashes = [*views, *(step("fingerprint", table=t, contents=contents) for t in sorted(set(_scanned(plan))))]
+    name = "row_counts" if settled else "fingerprint"
+    hashes = [*views, *(step(name, table=table) for table in sorted(set(_scanned(plan))))]
     return "[" + commas(f"({query})" for query in hashes) + "]::VARCHAR[]"
 
 

@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from arh_duckdb.engine.base import Engine
 from arh_duckdb.engine.database import Database
@@ -138,9 +139,15 @@ class Catalog(BaseCatalog):
         known = (s.schema if s.catalog == self.database else f"{s.catalog}.{s.schema}" for s in self.schemas)
         raise unknown("schema", ".".join(qualifiers), known)
 
+    @cached_property
+    def _reserved(self) -> list[str]:
+        words: list[str] = self.db.value(
+            "SELECT list(keyword_name) FROM duckdb_keywords() WHERE keyword_category <> 'unreserved'"
+        )
+        return words
+
     def _written(self, part: str) -> str:
-        reserved = "SELECT bool_or(keyword_category <> 'unreserved') FROM duckdb_keywords() WHERE keyword_name = ?"
-        is_plain = re.fullmatch(r"[A-Za-z_]\w*", part, re.ASCII) and not self.db.value(reserved, [part.lower()])
+        is_plain = re.fullmatch(r"[A-Za-z_]\w*", part, re.ASCII) and part.lower() not in self._reserved
         return part if is_plain else quote(part)
 
 

@@ -16,6 +16,8 @@ import pyarrow as pa
 from arh_duckdb.progress import PUBLISHING, listening
 
 _TICK = 0.025
+_FIRST_TICK = 0.001
+"""Early polls are short, since they may hold one of DuckDB's workers."""
 _TICKS_OF_PATIENCE = 20
 
 
@@ -32,7 +34,9 @@ class Job:
             Thread(target=self._context.copy().run, args=(self._attempt.run, self._work), name="arh-job").start()
         attempt = self._attempt
         attempt.polls += 1
-        return attempt.outcome.result() if wait([attempt.outcome], _TICK).done and not attempt.given_up else None
+        attempt.news.wait(min(_TICK, _FIRST_TICK * attempt.polls))
+        attempt.news.clear()
+        return attempt.outcome.result() if attempt.outcome.done() and not attempt.given_up else None
 
     def close(self) -> None:
         if self._attempt:
@@ -44,7 +48,8 @@ class Job:
 class _Attempt:
     def __init__(self, cursor: duckdb.DuckDBPyConnection) -> None:
         self.outcome: Future[pa.Table] = Future()
-        self.polls, self.stopped = 0, Event()
+        self.polls, self.stopped, self.news = 0, Event(), Event()
+        self.outcome.add_done_callback(lambda _: self.news.set())
         self._cursor, self._finishing = cursor, Event()
         self._watcher = Thread(target=self._watch, name="arh-watch")
 
@@ -69,7 +74,8 @@ class _Attempt:
     def _listen(self, step: str) -> None:
         if step == PUBLISHING and not self._finishing.is_set():
             seen = self.polls
-            while self.polls == seen and not self.stopped.wait(_TICK / 10):
+            self.news.set()
+            while self.polls == seen and not self.stopped.wait(_FIRST_TICK):
                 pass
             self._dismiss_watcher()  # a commit is never interrupted
         if self.stopped.is_set():

@@ -9,7 +9,7 @@ from arh_duckdb.edits import Edits
 from arh_duckdb.mining.baskets import Baskets
 from arh_duckdb.progress import in_parallel, report
 
-_BLOCK_FLAGS = 1 << 20
+_BLOCK_FLAGS = 1 << 22
 
 
 def bitsets_of(baskets: Baskets, items: Ints) -> Words:
@@ -33,11 +33,12 @@ def bitsets_of(baskets: Baskets, items: Ints) -> Words:
     return bitsets
 
 
-def flip(bitsets: Words, edits: Edits) -> None:
-    """Make the edits in bitsets that have a row for each code. Those of higher codes are passed over."""
-    edits = edits.where(edits.item < len(bitsets))
+def flipped(bitsets: Words, edits: Edits) -> Words:
+    """Bitsets with a row for each code, after the edits. Those of higher codes are passed over."""
+    edits, after = edits.where(edits.item < len(bitsets)), bitsets.copy()
     words = edits.item.astype(np.intp) * bitsets.shape[1] + (edits.basket >> 6)
-    np.bitwise_xor.at(bitsets.reshape(-1), words, np.uint64(1) << (edits.basket & 63).astype(np.uint64))
+    np.bitwise_xor.at(after.reshape(-1), words, np.uint64(1) << (edits.basket & 63).astype(np.uint64))
+    return after
 
 
 class ItemIndex:

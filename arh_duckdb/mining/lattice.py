@@ -4,15 +4,15 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, combinations
+from itertools import accumulate, chain, combinations
 
 import numpy as np
 
 from arh_duckdb.arrays import BLOCK_WORDS, Bools, Ints, Words, blocks, offsets_of, owners, popcount, ranges
-from arh_duckdb.edits import NO_EDITS, Edits
+from arh_duckdb.edits import Edits
 from arh_duckdb.errors import ArhError
 from arh_duckdb.mining.baskets import Baskets
-from arh_duckdb.mining.index import bitsets_of, flip
+from arh_duckdb.mining.index import bitsets_of, flipped
 from arh_duckdb.progress import in_parallel, report
 
 MAX_RULES = 20_000_000
@@ -185,18 +185,20 @@ class Lattice:
 
     def count_in(self, baskets: Baskets) -> Ints:
         """How many of `baskets` hold each node's itemset."""
-        return next(self.counts_through(baskets))
+        return self.counts_through(baskets)[0]
 
-    def counts_through(self, baskets: Baskets, *steps: Edits) -> Iterator[Ints]:
+    def counts_through(self, baskets: Baskets, *steps: Edits) -> list[Ints]:
         """The same at first, and then after each of some steps of editing."""
-        bitsets = bitsets_of(baskets, np.arange(self.frequent_items.max(initial=-1) + 1))
-        for edits in NO_EDITS, *steps:
-            flip(bitsets, edits)
+
+        def count(bitsets: Words) -> Ints:
             counts = np.zeros(len(self), np.int64)
             counts[0] = len(baskets)
             for nodes, held in self.walk(bitsets):
                 counts[nodes] = popcount(held)
-            yield counts
+            return counts
+
+        first = bitsets_of(baskets, np.arange(self.frequent_items.max(initial=-1) + 1))
+        return in_parallel(count, list(accumulate(steps, flipped, initial=first)), baskets.threads)
 
 
 def _too_many(limit: int, what: str) -> ArhError:

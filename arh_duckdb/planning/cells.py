@@ -32,7 +32,7 @@ class Cells:
 
     def plan(self, scene: Scene, algorithm: Callable[[Problem], None], others: int, seed: int) -> Plan:
         """The entailed edits can bring a secret back, so planning repeats on their result."""
-        first = plan = scene.planner(others).plan(algorithm, seed)
+        first = plan = scene.planner(others).plan(algorithm, seed, ordered=True)
         edits, repair_edits, now = NO_EDITS, plan.repair_edits, scene
         for attempt in range(1, _ROUNDS):
             latest = self._entailed(now, plan.edits, plan.rng)
@@ -41,12 +41,12 @@ class Cells:
             visible = [s for s, standing in zip(now.secrets, now.standings, strict=True) if standing.visible]
             if not visible:
                 return Plan(edits, repair_edits, first.notes, plan.rng)
-            plan = now.planner().plan(affinity_hybrid, seed + attempt)
+            plan = now.planner().plan(affinity_hybrid, seed + attempt, ordered=True)
             is_allowed = np.all(plan.edits.losses(len(now.allowance)) <= now.allowance)
             if not (is_allowed and len(plan.edits) <= _SMALL * len(edits) and attempt < _ROUNDS_OF_SMALL_REPAIRS):
                 # Two rules can pass a right-side value back and forth. Taking left sides ends that.
                 repair = algorithm if attempt < _ROUNDS_OF_THE_ALGORITHM else min_affinity_dsl
-                plan = now.planner(others).plan(repair, seed + attempt)
+                plan = now.planner(others).plan(repair, seed + attempt, ordered=True)
             repair_edits += len(plan.edits)
         raise CannotHide(
             f"The values that replace removed ones keep bringing back '{visible[0].text}'. Set fill to 'null'."

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from arh_duckdb.algorithms.affinity import affinity_hybrid
-from arh_duckdb.arrays import Bools, Ints, Words, distinct, offsets_of, ranges, run_starts, scramble
+from arh_duckdb.arrays import Bools, Ints, Words, distinct, offsets_of, owners, ranges, run_starts, scramble
 from arh_duckdb.edits import Edits
 from arh_duckdb.errors import CannotHide
 from arh_duckdb.mining.baskets import Baskets
@@ -25,13 +25,13 @@ class Plan:
     """How many edits it took to hide what the algorithm left visible."""
     notes: dict[str, Any]
     rng: np.random.Generator
-    """For whatever else is drawn. Edits come in an order that does not depend on the table's."""
+    """For whatever else is drawn."""
 
 
 def tracked_items(frequent: Ints, secrets: Sequence[Secret]) -> Ints:
     """The codes that a problem knows, numbered so that a frequent item keeps its code."""
     sensitive = np.array([item for secret in secrets for item in secret.items], np.int64)
-    return np.union1d(np.arange(frequent.max(initial=-1) + 1), sensitive)
+    return distinct(np.append(np.arange(frequent.max(initial=-1) + 1), sensitive))
 
 
 def renumbered(secret: Secret, tracked: Ints) -> Secret:
@@ -59,20 +59,22 @@ class BasePlanner(ABC):
     def problem(self, seed: int) -> Problem:
         return Problem(self.background, self.patterns, np.random.default_rng([seed % 2**64, self.secret_salt]))
 
-    def plan(self, algorithm: Callable[[Problem], None], seed: int) -> Plan:
+    def plan(self, algorithm: Callable[[Problem], None], seed: int, *, ordered: bool = False) -> Plan:
+        """Which edits are made never depends on the table's order. With `ordered`, nor does their own order."""
         problem = self.problem(seed)
         repair_edits = solve(problem, algorithm)
-        return Plan(self._edits(problem), repair_edits, problem.notes, problem.rng)
+        return Plan(self._edits(problem, ordered), repair_edits, problem.notes, problem.rng)
 
-    def _edits(self, problem: Problem) -> Edits:
+    def _edits(self, problem: Problem, ordered: bool) -> Edits:
         """Deal each pattern's shuffled baskets out to the patterns that it was split into."""
         patterns = problem.patterns
         pattern, item, added = problem.changes()
         by_origin = np.argsort(patterns.origin, kind="stable")
         starts = np.empty(len(patterns), np.int64)
         starts[by_origin] = offsets_of(patterns.weight[by_origin])[:-1]
-        sizes = patterns.weight[pattern]
-        chosen = self._dealt(problem.rng, patterns.origin[pattern], ranges(starts[pattern], sizes))
+        sizes, origins = patterns.weight[pattern], patterns.origin[pattern]
+        to_shuffle = origins if ordered else origins[sizes < self.patterns.weight[origins]]
+        chosen = self._dealt(problem.rng, to_shuffle, ranges(starts[pattern], sizes))
         return Edits(chosen, np.repeat(self.tracked[item], sizes), np.repeat(added, sizes))
 
     @abstractmethod
@@ -100,12 +102,11 @@ class Planner(BasePlanner):
         self.members = np.flatnonzero(editable)
         self.baskets = index.baskets.take(self.members)
         self.tags, self.rows = tags[self.members], rows[self.members]
-        hashes, self.pattern, weight = np.unique(
-            self.baskets.hashes(self._is_tracked(self.baskets.n_items)), return_inverse=True, return_counts=True
-        )
-        examples = np.empty(len(hashes), np.int64)
-        examples[self.pattern] = np.arange(len(self.members))
-        self._set_patterns(self.baskets.take(examples), hashes, weight)
+        hashes = self.baskets.hashes(self._is_tracked(self.baskets.n_items))
+        self.by_pattern = np.argsort(hashes)
+        starts = np.flatnonzero(run_starts(hashes[self.by_pattern]))
+        examples = self.by_pattern[starts]
+        self._set_patterns(self.baskets.take(examples), hashes[examples], np.diff(starts, append=len(hashes)))
 
     def _dealt(self, rng: np.random.Generator, wanted: Ints, places: Ints) -> Ints:
         return self.members[self._shuffled(rng, wanted)[places]]
@@ -113,17 +114,17 @@ class Planner(BasePlanner):
     def _shuffled(self, rng: np.random.Generator, wanted: Ints) -> Ints:
         """The baskets by pattern, those of the `wanted` patterns in an order that ignores the table's."""
         salt = rng.integers(2**64, dtype=np.uint64)
-        order = np.argsort(self.pattern)
-        weight = self.patterns.weight
+        order, weight = self.by_pattern.copy(), self.patterns.weight
         wanted = distinct(wanted[weight[wanted] > 1])
         places = ranges(offsets_of(weight)[wanted], weight[wanted])
         some = order[places]
         identity = scramble(self.baskets.take(some).hashes() + scramble(self.tags[some]))
         by_identity = np.lexsort([scramble(self.rows[some].astype(np.uint64) ^ salt), identity])
-        some, identity = some[by_identity], identity[by_identity]
+        identity = identity[by_identity]
         twin = ranges(0, np.diff(np.flatnonzero(run_starts(identity)), append=len(some)))
-        some = some[np.argsort(scramble(identity ^ salt ^ scramble(twin)))]
-        order[places] = some[np.argsort(self.pattern[some], kind="stable")]
+        shuffled = by_identity[np.argsort(scramble(identity ^ salt ^ scramble(twin)))]
+        by_pattern = np.sort(owners(weight[wanted])[shuffled] << 32 | np.arange(len(some))) & 0xFFFFFFFF
+        order[places] = some[shuffled[by_pattern]]
         return order
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from arh_duckdb.arrays import Bools, Floats, Ints
+from arh_duckdb.arrays import Bools, Floats, Ints, distinct
 from arh_duckdb.errors import CannotHide
 from arh_duckdb.mining.lattice import Lattice, Rules
 from arh_duckdb.planning.patterns import Patterns
@@ -172,7 +172,7 @@ class Problem:
 
     def remove_each(self, among: Ints, victims: Ints) -> None:
         """Take from each of these distinct patterns its own victim."""
-        for victim in np.unique(victims):
+        for victim in distinct(victims):
             self.remove(among[victims == victim], victim)
 
     def add(self, among: Ints, item: int) -> None:

@@ -80,7 +80,7 @@ class Items:
 
     def names(self, codes: Iterable[int]) -> list[str]:
         wanted = [int(code) for code in codes]
-        query = f"SELECT DISTINCT code, item FROM {self.table} WHERE code IN (SELECT unnest(?::INTEGER[]))"
+        query = f"SELECT code, item FROM {self.table} WHERE code IN (SELECT unnest(?::INTEGER[]))"
         found = dict(self.db.rows(query, [str(wanted)]))
         return [found[code] for code in wanted]
 

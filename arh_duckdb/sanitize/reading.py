@@ -51,13 +51,14 @@ class _Reader:
         return in_parallel(convert, self.items.db.arrow(query).to_batches(), self.items.db.threads)
 
     def pairs(self, query: str) -> list[Contents]:
-        """A run of pairs with one key is nearly always a whole basket. Runs that share theirs are merged."""
+        """A run of pairs with one key and rising rows is nearly always a whole basket. Other runs are merged."""
 
         def convert(batch: pa.RecordBatch) -> tuple[Ints, Contents]:
             keys, codes = arrow.to_numpy(batch["basket"]), arrow.to_numpy(batch["code"])
-            starts, (rows, tags) = np.flatnonzero(run_starts(keys)), self._identities(batch)
-            lengths = np.diff(starts, append=len(keys))
-            return keys[starts], self._contents(lengths, codes, np.minimum.reduceat(rows, starts), tags[starts])
+            is_start, (rows, tags) = run_starts(keys), self._identities(batch)
+            is_start[1:] |= rows[1:] < rows[:-1]
+            starts = np.flatnonzero(is_start)
+            return keys[starts], self._contents(np.diff(starts, append=len(keys)), codes, rows[starts], tags[starts])
 
         threads = self.items.db.threads
         with self.items.db.batches(query) as batches:

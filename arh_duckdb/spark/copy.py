@@ -35,5 +35,5 @@ class SparkCopy(BaseCopy):
         cluster, layout = self.study.items.cluster, self.study.items.layout
         key = "basket" if isinstance(layout, Long) else layout.key_sql if layout.key else "NULL"
         rows = self.edits if key in ("basket", "NULL") else f"{self.edits} JOIN {layout.table.sql} USING (row)"
-        keyed = f"(SELECT row, ({key})::VARCHAR AS key, code, added FROM {rows})"
+        keyed = f"(SELECT row, {key} AS key, code, added FROM {rows})"
         return reader.borrow(cluster, step("audit_edits", edits=keyed, items=self.study.items.shared))

@@ -52,6 +52,16 @@ def distinct(values: Ints) -> Ints:
     return ordered[run_starts(ordered)]
 
 
+def sort_runs(values: Ints, longest: int) -> None:
+    """Sort values that are out of order only within runs: in short rows, which is twice as fast, then at the seams."""
+    width = max(256, 8 * longest)
+    end = len(values) // width * width
+    last_seam = max(0, end - longest)
+    values[:end].reshape(-1, width).sort()
+    values[width - longest : last_seam].reshape(-1, width)[:, : 2 * longest].sort()
+    values[last_seam:].sort()
+
+
 def blocks(costs: Ints, budget: int) -> Iterator[slice]:
     """Cut into consecutive slices that each cost up to `budget`, or hold one element."""
     offsets, start = offsets_of(costs), 0

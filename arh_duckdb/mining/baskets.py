@@ -16,6 +16,7 @@ from arh_duckdb.arrays import (
     ranges,
     run_starts,
     scramble,
+    sort_runs,
 )
 from arh_duckdb.edits import Edits
 from arh_duckdb.progress import in_parallel
@@ -46,7 +47,7 @@ class Baskets:
         key_type: Any = np.uint32 if len(lengths) << shift <= 1 << 32 else np.uint64
         keys = np.repeat(np.arange(len(lengths), dtype=key_type) << shift, lengths)
         keys |= items.astype(key_type)
-        keys.sort()
+        sort_runs(keys, int(lengths.max(initial=0)))
         first = run_starts(keys)
         if not first.all():
             lengths = lengths - np.bincount((keys[~first] >> shift).astype(np.intp), minlength=len(lengths))

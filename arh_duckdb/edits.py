@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from arh_duckdb.arrays import Bools, Ints, run_starts
+from arh_duckdb.arrays import Bools, Ints, is_among, run_starts
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,7 @@ class Edits:
         )
         keys = both.keys()
         ordered = np.sort(keys)
-        undone = np.append(ordered[~run_starts(ordered)], -1)
-        return both.where(undone.take(undone[:-1].searchsorted(keys)) != keys)
+        return both.where(~is_among(keys, ordered[~run_starts(ordered)]))
 
     def keys(self) -> Ints:
         return self.basket.astype(np.int64) << 32 | self.item

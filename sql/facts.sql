@@ -7,6 +7,7 @@ JOIN (
         list_sort(list_distinct(list(name)), 'ASC') AS held,
         array_length(held) AS n_items,
         count(name) AS n_values
-    FROM ($names)
+    FROM ($pairs)
+    LEFT JOIN $names USING (value)
     GROUP BY basket
 ) USING (basket)

@@ -32,6 +32,8 @@ def _fingerprint(db: Database, table: str, settled: bool) -> str:
     """Hashes the stored tables under a view, since its own rows may differ from one reading to the next."""
     if not db.binds(select_all(table)):
         return "[]::VARCHAR[]"
+    if db.is_locked:  # so those tables cannot be found
+        return f"[({step('rows_fingerprint', source=select_all(table))})]"
     db.run("PRAGMA disable_optimizer")  # it drops scans that find nothing among the committed rows
     try:
         plan = json.loads(db.rows(f"EXPLAIN (FORMAT json) {select_all(table)}")[0][1])

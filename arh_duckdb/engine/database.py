@@ -76,6 +76,11 @@ class Database(Engine):
     def threads(self) -> int:
         return int(self.value("SELECT current_setting('threads')"))
 
+    @cached_property
+    def is_locked(self) -> bool:
+        """Whether settings can no longer be changed."""
+        return bool(self.value("SELECT current_setting('lock_configuration')"))
+
     @contextmanager
     def sibling(self) -> Iterator["Database"]:
         """Another cursor on the same database and search path, with transactions of its own."""

@@ -1,5 +1,8 @@
 """DuckDB's settings for a cursor of our own."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from arh_duckdb.engine.database import Database
 
 _SLOTS = 1 << 21
@@ -7,8 +10,13 @@ _SLOTS = 1 << 21
 _USUAL_BITS = 12
 
 
-def expect_rows(db: Database, rows: int) -> None:
-    """Let DuckDB group integer keys in arrays, which is a third faster than hashing if there are rows to fill them."""
+@contextmanager
+def grouping(db: Database, rows: int) -> Iterator[None]:
+    """Let DuckDB group integer keys in arrays. That is a third faster than hashing only if these rows fill them."""
     bits = min(rows // 4, _SLOTS // db.threads).bit_length() - 1
-    if bits > _USUAL_BITS and not db.value("SELECT current_setting('lock_configuration')"):
+    is_worthwhile = bits > _USUAL_BITS and not db.is_locked
+    if is_worthwhile:
         db.run(f"SET SESSION perfect_ht_threshold = {bits}")
+    yield
+    if is_worthwhile:
+        db.run("RESET SESSION perfect_ht_threshold")

@@ -4,15 +4,11 @@ import time
 from dataclasses import asdict, replace
 from pathlib import Path
 
-import numpy as np
-
-from arh_duckdb.arrays import distinct
 from arh_duckdb.engine.catalog import Catalog, Name
 from arh_duckdb.errors import ArhError
 from arh_duckdb.files.export import Draft
 from arh_duckdb.files.safety import staged
 from arh_duckdb.files.source import OpenFile
-from arh_duckdb.mining.index import ItemIndex
 from arh_duckdb.rules import RuleSet
 from arh_duckdb.sanitize.audit import Run, require_run
 from arh_duckdb.sanitize.copy import Copy
@@ -63,16 +59,10 @@ def _recount(copy: Copy, draft: Draft) -> Supports:
 
 
 def _planned(copy: Copy) -> Supports:
-    """The source's counts, less what the edited baskets held and plus what they hold now."""
-    study, edits = copy.study, copy.outcome.plan.edits
-    touched = distinct(edits.basket)
-    old, sensitive = study.baskets.take(touched), np.isin(np.arange(study.items.size), list(study.codes.values()))
-    before, after = ItemIndex(old, sensitive), ItemIndex(old.edited(edits.within(touched)), sensitive)
+    study = copy.study
+    after = study.scene.index.after(copy.outcome.plan.edits)
 
     def count(names: tuple[str, ...]) -> int:
-        if not study.codes.keys() >= set(names):
-            return 0
-        codes = [study.codes[name] for name in names]
-        return study.scene.count(codes) - before.count(codes) + after.count(codes)
+        return after.count(study.codes[name] for name in names) if study.codes.keys() >= set(names) else 0
 
     return Supports(study.size, {rule: (count(rule.items), count(rule.lhs)) for rule in study.rules})

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from arh_duckdb.arrays import Ints
+from arh_duckdb.arrays import Ints, distinct
 from arh_duckdb.edits import Edits
 from arh_duckdb.engine.base import Engine
 from arh_duckdb.engine.database import Database
@@ -41,9 +39,10 @@ class Relation:
 def facts(db: Engine, layout: Layout, names: str) -> str:
     """A scratch table of the layout's rows, each with `basket`, the items that it `held`, `n_items` and `n_values`.
 
-    `names` is a query of `basket` and `name`, for each of the layout's pairs.
+    `names` is a table with the `name` of each `value`.
     """
-    return db.store("facts", step("facts", table=layout.table.sql, basket=layout.basket, names=names))
+    query = step("facts", table=layout.table.sql, basket=layout.basket, pairs=layout.pairs(), names=names)
+    return db.store("facts", query)
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,8 @@ class Evidence:
         """Those of some rows of a table."""
         chosen = table.with_rows(f"FROM {self.db.store('chosen', f'FROM {table.sql} WHERE {where}')}")
         layout = self.layout.on(chosen)
-        return facts(self.db, layout, f"SELECT basket, {self.name} AS name FROM ({layout.pairs()})")
+        values = f"SELECT DISTINCT value FROM ({layout.pairs()})"
+        return facts(self.db, layout, self.db.store("names", f"SELECT value, {self.name} AS name FROM ({values})"))
 
     @cached_property
     def sample(self) -> str:
@@ -100,4 +100,4 @@ class Evidence:
 
     @cached_property
     def removed(self) -> list[int]:
-        return np.unique(self.planned.item[~self.planned.added]).tolist()
+        return distinct(self.planned.item[~self.planned.added]).tolist()

@@ -1,10 +1,11 @@
 """The baskets by item: as bitsets for common items, and as lists of places for rare ones."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
-from arh_duckdb.arrays import Bools, Ints, Words, offsets_of, owners, pack, padded, popcount, ranges, unpack
+from arh_duckdb.arrays import Bools, Ints, Words, is_among, offsets_of, owners, pack, padded, popcount, ranges, unpack
 from arh_duckdb.edits import Edits
 from arh_duckdb.mining.baskets import Baskets
 from arh_duckdb.progress import in_parallel, report
@@ -41,13 +42,18 @@ def flipped(bitsets: Words, edits: Edits) -> Words:
     return after
 
 
-class ItemIndex:
-    """The baskets that hold each of some items."""
+class ItemBitsets:
+    """Which baskets hold each of some items."""
 
-    def __init__(self, baskets: Baskets, indexed: Bools) -> None:
-        self.baskets = baskets
-        items = np.flatnonzero(indexed)
-        self.bitset: dict[int, Words] = dict(zip(items.tolist(), bitsets_of(baskets, items), strict=True))
+    def __init__(self, items: Ints, bitsets: Words) -> None:
+        """The codes of `items` rise."""
+        self._items, self._bitsets = items, bitsets
+        self.bitset: dict[int, Words] = dict(zip(items.tolist(), bitsets, strict=True))
+
+    def after(self, edits: Edits) -> "ItemBitsets":
+        edits = edits.where(is_among(edits.item, self._items))
+        by_row = replace(edits, item=self._items.searchsorted(edits.item))
+        return ItemBitsets(self._items, flipped(self._bitsets, by_row))
 
     def bitset_of_all(self, items: Iterable[int]) -> Words:
         joint: Words = np.bitwise_and.reduce([self.bitset[item] for item in items])
@@ -55,6 +61,15 @@ class ItemIndex:
 
     def count(self, items: Iterable[int]) -> int:
         return int(popcount(self.bitset_of_all(items)))
+
+
+class ItemIndex(ItemBitsets):
+    """With the baskets themselves."""
+
+    def __init__(self, baskets: Baskets, indexed: Bools) -> None:
+        items = np.flatnonzero(indexed)
+        super().__init__(items, bitsets_of(baskets, items))
+        self.baskets = baskets
 
     def holding_any(self, itemsets: Iterable[Iterable[int]]) -> Bools:
         """Which baskets hold at least one of the itemsets."""

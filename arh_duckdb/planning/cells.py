@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from arh_duckdb.algorithms.affinity import affinity_hybrid, min_affinity_dsl
-from arh_duckdb.arrays import Bools, Floats, Ints, distinct, owners, pack, unpack
+from arh_duckdb.arrays import Bools, Floats, Ints, distinct, is_among, owners, pack, unpack
 from arh_duckdb.edits import NO_EDITS, Edits
 from arh_duckdb.errors import CannotHide
 from arh_duckdb.mining.index import bitsets_of
@@ -37,10 +37,11 @@ class Cells:
         for attempt in range(1, _ROUNDS):
             latest = self._entailed(now, plan.edits, plan.rng)
             edits = edits.then(latest)
-            now = scene.after(edits, now.baskets.edited(latest))
-            visible = [s for s, standing in zip(now.secrets, now.standings, strict=True) if standing.visible]
+            standings = now.standings_in(now.index.after(latest))
+            visible = [s for s, standing in zip(now.secrets, standings, strict=True) if standing.visible]
             if not visible:
                 return Plan(edits, repair_edits, first.notes, plan.rng)
+            now = scene.after(edits, now.baskets.edited(latest))
             plan = now.planner().plan(affinity_hybrid, seed + attempt, ordered=True)
             is_allowed = np.all(plan.edits.losses(len(now.allowance)) <= now.allowance)
             if not (is_allowed and len(plan.edits) <= _SMALL * len(edits) and attempt < _ROUNDS_OF_SMALL_REPAIRS):
@@ -77,18 +78,18 @@ def _one_value_a_cell(scene: Scene, edits: Edits, column: Ints) -> Edits:
     same = column[there.items] == column[added.item][entry]
     displaced = Edits(added.basket[entry[same]], there.items[same].astype(np.int64), np.zeros(same.sum(), bool))
     removed = edits.where(~edits.added)
-    return removed.then(added).then(displaced.where(~np.isin(displaced.keys(), removed.keys())))
+    return removed.then(added).then(displaced.where(~is_among(displaced.keys(), removed.keys())))
 
 
 def _substitutes(scene: Scene, edits: Edits, column: Ints, rng: np.random.Generator) -> Edits:
     """Another value for each emptied cell, drawn by frequency. If it can, it completes no secret."""
-    holes = edits.where(~edits.added & ~np.isin(_cells(edits, column), _cells(edits.where(edits.added), column)))
+    holes = edits.where(~edits.added & ~is_among(_cells(edits, column), _cells(edits.where(edits.added), column)))
     touched = distinct(edits.basket)
     edited = scene.baskets.take(touched).edited(edits.within(touched))
-    sensitive = np.unique([item for secret in scene.secrets for item in secret.items]).astype(np.int64)
+    sensitive = distinct(np.array([item for secret in scene.secrets for item in secret.items], np.int64))
     held = dict(zip(sensitive.tolist(), unpack(bitsets_of(edited, sensitive), len(edited)), strict=True))
     places, drawn = holes.within(touched).basket, np.empty(len(holes), np.int64)
-    for item in np.unique(holes.item).tolist():
+    for item in distinct(holes.item).tolist():
         these = np.flatnonzero(holes.item == item)
         values = np.flatnonzero((column == column[item]) & (np.arange(len(column)) != item))
         if not len(values):

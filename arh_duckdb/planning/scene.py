@@ -11,7 +11,7 @@ from arh_duckdb.arrays import Bools, Ints, Words, pack, popcount, scramble
 from arh_duckdb.edits import Edits
 from arh_duckdb.mining.baskets import Baskets
 from arh_duckdb.mining.eclat import common_items, mine
-from arh_duckdb.mining.index import ItemIndex
+from arh_duckdb.mining.index import ItemBitsets, ItemIndex
 from arh_duckdb.mining.lattice import Lattice
 from arh_duckdb.planning.planner import BasePlanner, Planner, renumbered, tracked_items
 from arh_duckdb.planning.problem import Background
@@ -103,12 +103,14 @@ class Scene(BaseScene):
 
     @cached_property
     def standings(self) -> list[Standing]:
-        if self.batch is None:
-            return super().standings
-        batch = pack(self.batch)
+        return self.standings_in(self.index)
+
+    def standings_in(self, bitsets: ItemBitsets) -> list[Standing]:
+        """`bitsets` are the `index`, perhaps after some edits."""
+        batch = pack(np.ones(len(self.baskets), bool) if self.batch is None else self.batch)
 
         def count(items: Sequence[int]) -> int:
-            return int(popcount(self.index.bitset_of_all(items) & batch))
+            return int(popcount(bitsets.bitset_of_all(items) & batch))
 
         return [Standing(count(secret.items), count(secret.lhs), secret.bar) for secret in self.secrets]
 

@@ -11,7 +11,7 @@ from arh_duckdb.arrays import Ints
 from arh_duckdb.engine.database import Database
 from arh_duckdb.engine.sql import commas, step
 from arh_duckdb.engine.table import Table
-from arh_duckdb.engine.tuning import expect_rows
+from arh_duckdb.engine.tuning import grouping
 from arh_duckdb.errors import ArhError
 from arh_duckdb.layouts.base import Layout
 from arh_duckdb.layouts.marks import Marks
@@ -35,7 +35,6 @@ class Items:
         self.size, self.occurrences = db.rows(
             f"SELECT coalesce(max(code) + 1, 0), coalesce(sum(occurrences), 0) FROM {self.table}"
         )[0]
-        expect_rows(db, self.occurrences)
 
     def _tallies(self) -> str:
         """A query of each `value` of the source and its `occurrences`."""
@@ -66,7 +65,8 @@ class Items:
 
     def scan(self, name: str, **fragments: object) -> list[tuple[Any, ...]]:
         """The rows of a step on the source's `$pairs` and these `$items`."""
-        return self.db.rows(step(name, pairs=self.layout.pairs(), items=self.table, **fragments))
+        with grouping(self.db, self.occurrences):
+            return self.db.rows(step(name, pairs=self.layout.pairs(), items=self.table, **fragments))
 
     def afresh(self, table: Table) -> "Items":
         """The items of another table with the same columns, such as the copy."""

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from arh_duckdb import arrow
 from arh_duckdb.arrays import Ints, Words, run_starts
+from arh_duckdb.engine.tuning import grouping
 from arh_duckdb.mining.baskets import Baskets
 from arh_duckdb.progress import in_parallel, report
 from arh_duckdb.sanitize.items import Items
@@ -48,7 +49,9 @@ class _Reader:
             rows, tags = self._identities(batch)
             return self._contents(lengths[lengths > 0], codes, rows[lengths > 0], tags[lengths > 0])
 
-        return in_parallel(convert, self.items.db.arrow(query).to_batches(), self.items.db.threads)
+        with grouping(self.items.db, self.items.occurrences):
+            baskets = self.items.db.arrow(query)
+        return in_parallel(convert, baskets.to_batches(), self.items.db.threads)
 
     def pairs(self, query: str) -> list[Contents]:
         """A run of pairs with one key and rising rows is nearly always a whole basket. Other runs are merged."""

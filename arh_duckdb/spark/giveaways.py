@@ -79,4 +79,4 @@ def _edited_facts(evidence: _Sampled, table: Table, edits: str) -> str:
     chosen = f"FROM {table.sql} SEMI JOIN (SELECT basket AS edited FROM {edits}) ON edited = {items.layout.basket}"
     layout = items.layout.on(table.with_rows(f"FROM {cluster.store('chosen', chosen)}"))
     names = cluster.borrow(items.db, f"SELECT value, {evidence.name} AS name FROM {items.table}")
-    return facts(cluster, layout, f"SELECT basket, name FROM ({layout.pairs()}) LEFT JOIN {names} USING (value)")
+    return facts(cluster, layout, names)

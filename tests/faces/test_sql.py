@@ -110,6 +110,28 @@ def test_a_transaction_is_answered_from_its_own_snapshot(shop, change):
     assert shop.execute(f"SELECT count FROM verify_rules('sales', 'a => b', {AT})").fetchall() == [(before,)]
 
 
+def test_own_rows_are_told_from_as_many_that_another_has_committed(shop):
+    before = oracle.count(tables.load(shop, "sales"), {"a", "b"})
+    shop.execute("BEGIN; INSERT INTO sales VALUES (-1, 'a'), (-1, 'b')")
+    shop.cursor().execute("INSERT INTO sales VALUES (-2, 'a'), (-2, 'c')")
+    assert shop.execute(f"SELECT count FROM verify_rules('sales', 'a => b', {AT})").fetchall() == [(before + 1,)]
+
+
+@pytest.mark.parametrize("value", ["'text'", "[1]", "1::BIGINT << 60"])
+def test_a_column_may_be_named_rowid(shop, value):
+    shop.execute(f"CREATE TABLE t AS SELECT *, {value} AS rowid FROM sales")
+    assert one(shop, f"SELECT hide_rules('t', 'a => b', {AT}).items_removed") > 0
+    assert not oracle.visible(tables.load(shop, "t_sanitized"), SECRET, 0.1, 0.5)
+
+
+def test_it_works_with_a_locked_configuration(shop):
+    shop.execute(f"SET lock_configuration = true; CALL {HIDE}").fetchall()
+    assert not oracle.visible(tables.load(shop), SECRET, 0.1, 0.5)
+    shop.execute("BEGIN; UPDATE sales SET item = 'b' WHERE item = 'c'")
+    expected = oracle.count(tables.load(shop, "sales"), {"a", "b"})
+    assert shop.execute(f"SELECT count FROM verify_rules('sales', 'a => b', {AT})").fetchall() == [(expected,)]
+
+
 def test_a_null_variable_is_harmless(shop):
     shop.execute(
         "SET VARIABLE since = NULL; CREATE VIEW t AS FROM sales WHERE tid >= coalesce(getvariable('since'), 0)"

@@ -42,6 +42,18 @@ def test_an_input_is_never_replaced_or_shadowed(shop, source, output):
     assert tables.load(shop, "outer_view") == tables.random_baskets(1)
 
 
+def test_a_temp_view_of_rules_lets_only_an_earlier_output_be_replaced(shop):
+    shop.execute("CREATE TABLE secrets AS SELECT 'a' AS lhs, 'b' AS rhs; CREATE TEMP VIEW chosen AS FROM secrets")
+    call = "CALL hide_rules('sales', ?, output := ?, replace := true, min_support := 0.1, min_confidence := 0.5)"
+    with pytest.raises(ArhError, match="never replaced"):
+        hide_rules(shop, "sales", "Chosen", output="secrets", replace=True, **AT)
+    with pytest.raises(duckdb.Error, match="never replaced"):
+        shop.execute(call, ["temp.chosen", "secrets"]).fetchall()
+    assert shop.sql("FROM secrets").fetchall() == [("a", "b")]
+    for _ in range(2):
+        assert shop.execute(call, ["chosen", "copy"]).fetchall()[0][0] == "copy"
+
+
 @pytest.mark.parametrize(
     ("setup", "message"),
     [

@@ -137,6 +137,34 @@ with listening(lambda step: step == PUBLISHING and os._exit(9)):
         assert everything(con) == before
 
 
+@pytest.mark.parametrize("algorithm", ["affinity_hybrid", "optimize"])
+def test_a_rule_with_a_missing_right_side_has_its_left_side_counted(con, algorithm):
+    tables.store(con, tables.baskets_of("ab ab ab cd cd c"))
+    hide_rules(con, "sales", ["a => b", "c => nothing"], algorithm, missing_ok=True, **AT)
+    counts = "SELECT kind, count_before, lhs_count_before, lhs_count_after FROM arh_audit.side_effects WHERE rhs = ?"
+    assert con.execute(counts, [["nothing"]]).fetchall() == [("already_hidden", 0, 3, 3)]
+
+
+@pytest.mark.parametrize("order", ["tid", "hash(tid, item)"])
+@pytest.mark.parametrize(
+    "key",
+    [
+        "(tid - 100)::TINYINT",
+        "(4294967295 - tid)::UINTEGER",
+        "-9223372036854775807 + tid * 46116860184273879",
+        "(18446744073709551615 - tid)::UBIGINT",
+        "tid::HUGEINT << 70",
+    ],
+)
+def test_the_audit_names_the_rows_that_went_under_any_integer_key(con, key, order):
+    tables.store(con, tables.random_baskets(1, 200), "plain")
+    con.execute(f"CREATE TABLE sales AS SELECT {key} AS tid, item FROM plain ORDER BY {order}")
+    summary = hide_rules(con, "sales", "a => b", "affinity_hybrid", **AT)
+    gone = con.sql("SELECT tid::VARCHAR, item FROM (FROM sales EXCEPT ALL FROM sales_sanitized)").fetchall()
+    assert sorted(gone) == sorted(con.sql("SELECT basket, item FROM arh_audit.edits").fetchall())
+    assert len(gone) == summary.items_removed > 0
+
+
 def test_a_query_that_stops_polling_for_a_while_still_gets_its_result(shop, monkeypatch):
     poll, pauses = job.Job.poll, [1.2]
     monkeypatch.setattr(job.Job, "poll", lambda self: (poll(self), pauses and time.sleep(pauses.pop()))[0])

@@ -15,6 +15,11 @@ pytestmark = pytest.mark.xdist_group("spark")
 SUMMARY = Summary(**dict.fromkeys(field.name for field in dataclasses.fields(Summary)))
 
 
+def empty_record(ledger=None):
+    no_edits = "(SELECT '' AS basket, '' AS item, '' AS action LIMIT 0)"
+    return Record(str(uuid.uuid4()), "", {}, 0, {}, (1, 1), lambda reader: no_edits, {}, ledger)
+
+
 class Shop:
     """The output's one row is the number of the call that wrote it."""
 
@@ -46,7 +51,7 @@ class Shop:
         rows = self.spark.sql(f"SELECT {self.calls} AS call")
         outlet.output.write(rows)
         outlet.shelf.write(outlet.attempt, [rows.limit(0)] * 3)
-        outlet._commit(Record(str(uuid.uuid4()), "", {}, 0, {}, (1, 1), {}, outlet.attempt), SUMMARY)
+        outlet._commit(empty_record(outlet.attempt), SUMMARY)
 
     def hide(self, **arguments):
         self.engine.hide_rules(self.spark, self.spark.range(1), "a => b", output="sent", **THRESHOLDS, **arguments)
@@ -145,7 +150,7 @@ def test_an_output_that_lies_aside_under_an_unknown_name_is_not_planned_again(sp
 
     sent = Name(spark.catalog.currentCatalog(), spark.catalog.currentDatabase(), "sent")
     with Cluster.on(spark) as cluster:
-        record = Record(str(uuid.uuid4()), "", {}, 0, {}, (1, 1), {})
+        record = empty_record()
         Audit(sent.catalog).write(cluster, record, SUMMARY, None, sent.beside("frame"), sent, sent.beside("view"))
     spark.sql(f"CREATE TABLE arh_old_{uuid.uuid4().hex} (tid INT) USING parquet")
     with pytest.raises(ArhError, match=r"sent was released and is gone.*arh_old_.*rename it back"):

@@ -1,0 +1,2 @@
+-- Changes when any row of a query does.
+SELECT concat(count(*), ':', sum(hash('row', *COLUMNS(*)))) FROM ($source)

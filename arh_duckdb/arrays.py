@@ -84,9 +84,10 @@ def padded(bits: int) -> int:
 
 def pack(flags: NDArray[Any]) -> Words:
     """The last axis as a bitset."""
-    if missing := padded(flags.shape[-1]) - flags.shape[-1]:
-        flags = np.concatenate([flags, np.zeros((*flags.shape[:-1], missing), flags.dtype)], axis=-1)
-    return np.ascontiguousarray(np.packbits(flags, axis=-1, bitorder="little")).view(np.uint64)
+    packed = np.packbits(flags, axis=-1, bitorder="little")
+    if missing := padded(flags.shape[-1]) // 8 - packed.shape[-1]:
+        packed = np.concatenate([packed, np.zeros((*packed.shape[:-1], missing), np.uint8)], axis=-1)
+    return np.ascontiguousarray(packed).view(np.uint64)
 
 
 def unpack(bitsets: Words, size: int) -> Bools:

@@ -1,10 +1,11 @@
 """A plan's result: which items leave or join which baskets."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from arh_duckdb.arrays import Bools, Ints, is_among, run_starts
+from arh_duckdb.arrays import Bools, Ints, distinct, is_among, run_starts
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,11 @@ class Edits:
     def __len__(self) -> int:
         return len(self.basket)
 
+    @cached_property
+    def touched(self) -> Ints:
+        """The edited baskets, in rising order."""
+        return distinct(self.basket)
+
     def where(self, chosen: Bools | Ints) -> "Edits":
         return Edits(self.basket[chosen], self.item[chosen], self.added[chosen])
 
@@ -29,6 +35,8 @@ class Edits:
 
     def then(self, later: "Edits") -> "Edits":
         """The net effect of both: an edit that `later` undoes drops out."""
+        if not len(later):
+            return self
         both = Edits(
             np.concatenate([self.basket, later.basket]),
             np.concatenate([self.item, later.item]),

@@ -1,6 +1,7 @@
 """Times one piece of work in a process of its own, so that its peak memory is its own too."""
 
 import json
+import math
 import re
 import shlex
 import subprocess
@@ -9,7 +10,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-_SHORT = 1
+_SHORT = 2
 _REPEATS = 3
 # A child's peak memory starts at its parent's, so a bare interpreter starts it.
 _LAUNCHER = """
@@ -48,9 +49,10 @@ def whole_process(command, repeats=_REPEATS, before=lambda: None):
     return _best(once, repeats)
 
 
-def _best(once, repeats):
+def _best(once, repeats, short=_SHORT):
+    """Only `short` work is repeated."""
     first = once()
-    return min([first, *(once() for _ in range(repeats - 1 if first.seconds < _SHORT else 0))], key=lambda m: m.seconds)
+    return min([first, *(once() for _ in range(repeats - 1 if first.seconds < short else 0))], key=lambda m: m.seconds)
 
 
 def _pyfim(con, baskets, arguments):
@@ -117,7 +119,8 @@ def _work(database, function, arguments, interface=None, baskets=None, rules=Non
 
 
 def main():
-    work, peaks = _work(**json.load(sys.stdin)), []
+    task = json.load(sys.stdin)
+    work, peaks = _work(**task), []
 
     def once():
         started = time.perf_counter()
@@ -126,7 +129,8 @@ def main():
         peaks.append(int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024)
         return Measurement(seconds, peaks[0], rules)
 
-    print(json.dumps(vars(_best(once, _REPEATS))))
+    short = math.inf if task["function"] == "pyfim" else _SHORT  # the baseline never has fewer tries than we do
+    print(json.dumps(vars(_best(once, _REPEATS, short))))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 -- The new text of each edited cell: the added value, or NULL where one was only removed.
-SELECT row, $field AS field, min($cell) FILTER (added) AS cell
+WITH written AS MATERIALIZED (SELECT code, $field AS field, $cell AS cell FROM ($usual_values))
+SELECT row, field, min(cell) FILTER (added) AS cell
 FROM $edits
-JOIN ($usual_values) USING (code)
+JOIN written USING (code)
 GROUP BY ALL

@@ -40,7 +40,7 @@ class Database(Engine):
     def batches(self, sql: str) -> Iterator[pa.RecordBatchReader]:
         """For a query that gives its first rows at once. Until the block ends, the cursor takes no other."""
         try:
-            with self.cursor.sql(sql).to_arrow_reader(1 << 18) as reader:
+            with self.cursor.sql(sql).to_arrow_reader(1 << 17) as reader:
                 yield reader
         except OSError as error:  # as which Arrow passes DuckDB's errors on
             raise duckdb.Error(str(error)) from None

@@ -75,10 +75,16 @@ class Table:
         columns = tuple(Column(name, type_, f"c{n}") for n, (name, type_) in described_as)
         refs = commas(column.ref for column in columns)
         renamed, row = f"{stored} AS stored({refs})", "rowid::INTEGER"  # which sorts faster than BIGINT
-        if db.rows(f"SELECT 1 FROM {renamed} WHERE rowid >= {_INTEGERS} LIMIT 1"):
+
+        def reaches(rowid: int) -> bool:
+            return bool(db.rows(f"SELECT 1 FROM {renamed} WHERE rowid >= {rowid} LIMIT 1"))
+
+        if reaches(_INTEGERS):
             # Rows have huge ids until they are committed, which may happen while this is in use.
-            first, last = db.rows(f"SELECT min(rowid), max(rowid) FROM {renamed}")[0]
-            row = f"if(rowid < {first}, rowid, rowid - {first})::{'INTEGER' if last - first < _INTEGERS else 'BIGINT'}"
+            first = db.value(f"SELECT rowid FROM {renamed} ORDER BY rowid ASC LIMIT 1")
+            row = (
+                f"if(rowid < {first}, rowid, rowid - {first})::{'BIGINT' if reaches(first + _INTEGERS) else 'INTEGER'}"
+            )
         is_sorted = db.value("SELECT current_setting('preserve_insertion_order')")
         return cls(label, f"(SELECT {row} AS row, {refs} FROM {renamed})", columns, is_sorted=is_sorted)
 

@@ -61,10 +61,11 @@ class Categorical(ItemColumns):
             field=self.field("value"),
             cell=self._cell("value"),
         )
+        fields = f"SELECT DISTINCT {self.field('value')} FROM {changes.items} SEMI JOIN {changes.edits} USING (code)"
         replaced = [
             f"CASE WHEN cells IS NULL THEN {c.ref} WHEN map_contains(cells, {n}) THEN cells[{n}]::{c.type} "
             f"ELSE {c.ref} END AS {c.ref}"
-            for (n,) in changes.db.rows(f"SELECT DISTINCT field FROM ({cells}) ORDER BY ALL")
+            for (n,) in changes.db.rows(f"{fields} ORDER BY ALL")
             for c in [self.item_columns[n - 1]]
         ]
         return step("apply_cells", table=self.table.sql, cells=cells, replaced=commas(replaced) or "row AS row")

@@ -21,7 +21,7 @@ from arh_duckdb.arrays import (
 from arh_duckdb.edits import Edits
 from arh_duckdb.progress import in_parallel
 
-_BLOCK_ENTRIES = 1 << 19
+_BLOCK_ENTRIES = 1 << 18
 
 Result = TypeVar("Result")
 

@@ -10,7 +10,7 @@ from arh_duckdb.edits import Edits
 from arh_duckdb.mining.baskets import Baskets
 from arh_duckdb.progress import in_parallel, report
 
-_BLOCK_FLAGS = 1 << 22
+_BLOCK_FLAGS = 1 << 21
 
 
 def bitsets_of(baskets: Baskets, items: Ints) -> Words:

@@ -84,7 +84,7 @@ def _one_value_a_cell(scene: Scene, edits: Edits, column: Ints) -> Edits:
 def _substitutes(scene: Scene, edits: Edits, column: Ints, rng: np.random.Generator) -> Edits:
     """Another value for each emptied cell, drawn by frequency. If it can, it completes no secret."""
     holes = edits.where(~edits.added & ~is_among(_cells(edits, column), _cells(edits.where(edits.added), column)))
-    touched = distinct(edits.basket)
+    touched = edits.touched
     edited = scene.baskets.take(touched).edited(edits.within(touched))
     sensitive = distinct(np.array([item for secret in scene.secrets for item in secret.items], np.int64))
     held = dict(zip(sensitive.tolist(), unpack(bitsets_of(edited, sensitive), len(edited)), strict=True))

@@ -119,8 +119,9 @@ class Audit:
     def ledgers(self, db: Engine) -> dict[str, bool]:
         """For each that a run names, whether an output still rests on it."""
         runs = self.table("runs").sql
-        used = {row[-1] for row in db.rows(step("latest_runs", runs=runs))}
-        return {name: name in used for (name,) in db.rows(f"SELECT DISTINCT ledger FROM {runs}") if name}
+        named = db.rows(f"SELECT DISTINCT ledger FROM {runs} WHERE ledger IS NOT NULL")
+        used = {row[-1] for row in db.rows(step("latest_runs", runs=runs))} if named else set()
+        return {name: name in used for (name,) in named}
 
     def _name(self, stored: list[str]) -> Name:
         return Name(stored[0] or self.database, *stored[1:])

@@ -28,6 +28,7 @@ class Items:
     def __init__(self, db: Database, layout: Layout, ignore_case: bool | None) -> None:
         report("Counting items")
         self.db, self.layout, self.ignore_case = db, layout, ignore_case
+        self._names: dict[int, str] = {}
         identity = "lower(nfc_normalize(spelling))" if ignore_case else "spelling"
         name = "first(spelling ORDER BY occurrences DESC, encode(spelling) ASC)" if ignore_case else "decode(identity)"
         self._spelled = db.store("values", f"SELECT *, {layout.spelling('value')} AS spelling FROM ({self._tallies()})")
@@ -80,9 +81,10 @@ class Items:
 
     def names(self, codes: Iterable[int]) -> list[str]:
         wanted = [int(code) for code in codes]
-        query = f"SELECT code, item FROM {self.table} WHERE code IN (SELECT unnest(?::INTEGER[]))"
-        found = dict(self.db.rows(query, [str(wanted)]))
-        return [found[code] for code in wanted]
+        if new := [code for code in wanted if code not in self._names]:
+            query = f"SELECT code, item FROM {self.table} WHERE code IN (SELECT unnest(?::INTEGER[]))"
+            self._names.update(self.db.rows(query, [str(new)]))
+        return [self._names[code] for code in wanted]
 
     @cached_property
     def fields(self) -> Ints:
@@ -93,7 +95,8 @@ class Items:
     def _spellings(self, names: Iterable[str]) -> dict[str, dict[str, int]]:
         """For each name, the items that match it in any letter case, with their codes."""
         found: dict[str, dict[str, int]] = defaultdict(dict)
-        for name, item, code in self.db.rows(step("item_spellings", items=self.table), [sorted(set(names))]):
+        wanted = sorted(set(names))
+        for name, item, code in self.db.rows(step("item_spellings", items=self.table), [wanted]) if wanted else ():
             found[name][item] = code
         return found
 

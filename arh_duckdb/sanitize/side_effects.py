@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from arh_duckdb.arrays import Bools, Ints, distinct
+from arh_duckdb.arrays import Bools, Ints
 from arh_duckdb.edits import Edits
 from arh_duckdb.mining.baskets import Baskets
 from arh_duckdb.mining.eclat import mine_baskets
@@ -33,8 +33,7 @@ class Shift:
 
         Additions do. The table with them alone holds all that is frequent before or after.
         """
-        touched = distinct(edits.basket)
-        old, local = baskets.take(touched), edits.within(touched)
+        old, local = baskets.take(edits.touched), edits.within(edits.touched)
         if not edits.added.any():
             first, last = lattice.counts_through(old, local)
             return cls(lattice, lattice.count, lattice.count - first + last)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from arh_duckdb.algorithms.registry import Algorithm
-from arh_duckdb.arrays import Ints, distinct
+from arh_duckdb.arrays import Ints
 from arh_duckdb.edits import Edits
 from arh_duckdb.errors import ArhError, CannotHide
 from arh_duckdb.giveaways.dependencies import followers
@@ -163,7 +163,7 @@ class BaseStudy(ABC):
             ghost_rules=int((~effects.lost).sum()),
             items_removed=int((~edits.added).sum()),
             items_added=int(edits.added.sum()),
-            baskets_changed=len(distinct(edits.basket)),
+            baskets_changed=len(edits.touched),
             dissimilarity=float(np.abs(edits.shifts(len(counts))).sum() / max(1, counts.sum())),
             worst_item=self.items.names([int(losses.argmax())])[0] if losses.any() else None,
             worst_item_loss=float(losses.max(initial=0)),

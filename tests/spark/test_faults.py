@@ -1,6 +1,7 @@
 """A failure at each step of publishing. Planning is slow and writes nothing, so a ready copy stands in for it."""
 
 import dataclasses
+import re
 import uuid
 from itertools import count
 
@@ -13,6 +14,11 @@ from tests.spark.frames import THRESHOLDS, rows_of, tables_in
 pytestmark = pytest.mark.xdist_group("spark")
 
 SUMMARY = Summary(**dict.fromkeys(field.name for field in dataclasses.fields(Summary)))
+
+
+def bare(sql):
+    """With tables by their own names alone."""
+    return re.sub(r'"[^"]*"\.', "", sql).replace('"', "")
 
 
 def empty_record(ledger=None):
@@ -33,7 +39,7 @@ class Shop:
         monkeypatch.setattr(SparkOutlet, "_release", lambda *arguments: self._release(arguments[0]))
         for method in "create", "rename", "drop":
             self._watch(SparkCatalog, method, lambda name, method=method: f"{method} {name.table}")
-        self._watch(Cluster, "run", lambda sql: sql.startswith(("INSERT", "CREATE OR REPLACE VIEW")) and sql)
+        self._watch(Cluster, "run", lambda sql: sql.startswith(("INSERT", "CREATE OR REPLACE VIEW")) and bare(sql))
 
     def _watch(self, owner, method, described):
         original = getattr(owner, method)
@@ -101,10 +107,11 @@ def test_after_a_kill_at_any_step_the_next_call_finishes_or_undoes_the_run(shop)
     published = 1
     for step, is_published in [
         ("create ledger_", False),
+        ("INSERT INTO edits", False),
         ("create pending_", False),
         ("rename sent", False),
         ("rename arh_draft_", False),
-        ("INSERT", True),
+        ("INSERT INTO runs", True),
         ("CREATE OR REPLACE VIEW", True),
         ("drop ledger_", True),
         ("drop pending_", True),

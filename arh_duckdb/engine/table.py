@@ -65,8 +65,8 @@ class Table:
     """Read from a text file, where every column is VARCHAR and spaces around a value mean nothing."""
     delimiter: str | None = None
     """If it is a file with a basket a line: what separates the items, or "" if that is still to be found."""
-    is_sorted: bool = False
-    """Whether DuckDB promises to give the rows of `sql` in order, as it does without a join."""
+    is_scan: bool = False
+    """Whether `sql` only filters a stored table, and DuckDB promises to give its rows in order."""
 
     @classmethod
     def of(cls, db: Database, label: str, stored: str) -> "Table":
@@ -85,22 +85,22 @@ class Table:
             row = (
                 f"if(rowid < {first}, rowid, rowid - {first})::{'BIGINT' if reaches(first + _INTEGERS) else 'INTEGER'}"
             )
-        is_sorted = db.value("SELECT current_setting('preserve_insertion_order')")
-        return cls(label, f"(SELECT {row} AS row, {refs} FROM {renamed})", columns, is_sorted=is_sorted)
+        is_scan = db.value("SELECT current_setting('preserve_insertion_order')")
+        return cls(label, f"(SELECT {row} AS row, {refs} FROM {renamed})", columns, is_scan=is_scan)
 
     @classmethod
     def snapshot(cls, db: Database, label: str, relation: str) -> "Table":
         """Anything else is read once: it may give other rows, or another order, the next time."""
         return cls.of(db, label, db.store("snapshot", f"FROM {relation}"))
 
-    def with_rows(self, query: str, *, is_sorted: bool = False) -> "Table":
+    def with_rows(self, query: str, *, is_scan: bool = False) -> "Table":
         """The same columns, with the rows of a query that has `row` and their `ref`s."""
         refs = commas(column.ref for column in self.columns)
-        return replace(self, sql=f"(SELECT row, {refs} FROM ({query}))", is_sorted=is_sorted)
+        return replace(self, sql=f"(SELECT row, {refs} FROM ({query}))", is_scan=is_scan)
 
     def where(self, condition: str) -> "Table":
         """`condition` has no subquery."""
-        return self.with_rows(f"FROM {self.sql} WHERE {condition}", is_sorted=self.is_sorted)
+        return self.with_rows(f"FROM {self.sql} WHERE {condition}", is_scan=self.is_scan)
 
     def without(self, dropped: Collection[Column]) -> "Table":
         kept = tuple(column for column in self.columns if column not in dropped)
@@ -120,7 +120,7 @@ class Table:
 
     @property
     def _order(self) -> str:
-        return "" if self.is_sorted else "ORDER BY numbered.row ASC"
+        return "" if self.is_scan else "ORDER BY numbered.row ASC"
 
     def column(self, name: str) -> Column:
         for column in self.columns:

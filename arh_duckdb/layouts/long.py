@@ -50,7 +50,7 @@ class Long(Layout):
         return fragments | {"basket": self.basket, "value": self._value}
 
     def edited(self, changes: Changes) -> Table:
-        if self.arrivals(changes) or not self.table.is_sorted:
+        if self.arrivals(changes) or not self.table.is_scan:
             return super().edited(changes)
         fragments = self._fragments(changes)
         lost = step("apply_long", **fragments | {"table": f"({step('rows_at_stake', **fragments)})"}, side="SEMI")

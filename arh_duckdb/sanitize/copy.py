@@ -40,10 +40,14 @@ class BaseCopy(ABC):
     def audited_edits(self, reader: Engine) -> str:
         """A table that `reader` can read, as in `sql/audit_edits.sql`."""
 
-    def recount(self, written: Table) -> Supports:
-        """Count the sensitive rules in the written copy from scratch, trusting nothing of the plan."""
-        study = self.study
-        supports = count_rules(study.items.afresh(written), study.rules)
+    def recount(self, written: Table, *, native: bool = False) -> Supports:
+        """Count the sensitive rules in the written copy, trusting nothing of the plan.
+
+        Its values are found anew, unless it is a mere filter of the source in `native` storage, and so has no others.
+        """
+        study, items = self.study, self.study.items
+        is_filter = native and self.table.is_scan and not study.choices.recompute
+        supports = count_rules(items.on(items.layout.on(written)) if is_filter else items.afresh(written), study.rules)
         for rule in supports.visible(study.target):
             raise CannotHide(f"The recount finds '{rule}' still visible in the copy, so it was not published.")
         if supports.baskets != study.size:
@@ -77,7 +81,7 @@ class Copy(BaseCopy):
     def staged(self) -> Table:
         """The copy in a scratch table, recounted."""
         table = Table.snapshot(self.study.items.db, self.table.label, f"({self.table.query})")
-        self.recount(table)
+        self.recount(table, native=True)
         return table
 
     def audited_edits(self, reader: Engine) -> str:

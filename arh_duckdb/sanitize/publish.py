@@ -41,7 +41,7 @@ def hide_rules(
 
     copy = Copy.plan(source, rules, settings)
     db.run(f"CREATE {'OR REPLACE' if settings.replace else ''} TABLE {output.sql} AS {copy.table.query}")
-    record = Record.of(copy, copy.recount(destination.read(output)))
+    record = Record.of(copy, copy.recount(destination.read(output), native=output.catalog in catalog.native))
     summary = destination.approved(copy.outcome.summary, record)
     if output.catalog == destination.audit.database:
         destination.write_audit(db, record, summary)

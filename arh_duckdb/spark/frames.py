@@ -43,7 +43,7 @@ def shape_of(cluster: Cluster, frame: DataFrame, label: str) -> Table:
     empty = placed.selectExpr(*portable_columns(placed)).limit(0).toArrow()
     shape = Table.snapshot(db, label, db.expose("shape", empty))
     columns = tuple(replace(column, name=name) for column, name in zip(shape.columns, frame.columns, strict=True))
-    return replace(shape, columns=columns, is_sorted=False)
+    return replace(shape, columns=columns, is_scan=False)
 
 
 def as_table(cluster: Cluster, frame: DataFrame, label: str, *, frozen: bool = True) -> Table:

@@ -53,6 +53,15 @@ def test_the_default_margin_holds_against_slightly_lower_thresholds(shop):
     assert not oracle.visible(tables.load(shop), oracle.rule("a => b"), 0.09, 0.45)
 
 
+def test_the_recount_sees_every_spelling_that_a_faulty_filter_leaves(con, monkeypatch):
+    con.execute("""
+        CREATE TABLE sales AS
+        SELECT tid, unnest(['a', ['b', ' b', 'B'][1 + tid % 3]]) AS item FROM range(90) t(tid)""")
+    monkeypatch.setattr("arh_duckdb.layouts.long.is_outside", lambda db, rows: "c1 <> 'b'")
+    with pytest.raises(CannotHide, match=r"recount finds 'a => .' still visible"):
+        hide_rules(con, "sales", "a => b", "affinity_hybrid", ignore_case=True, **AT)
+
+
 def test_the_recount_stops_a_faulty_plan(shop, monkeypatch):
     monkeypatch.setattr(planner, "solve", lambda problem, algorithm: 0)
     before = everything(shop)

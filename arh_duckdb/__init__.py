@@ -9,7 +9,7 @@ from arh_duckdb.summary import Summary
 if TYPE_CHECKING:
     from arh_duckdb.faces.python import *  # noqa: F403
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [  # noqa: F405
     "ArhError",
     "CannotHide",

@@ -2,8 +2,8 @@
 
     python -m benchmarks.speed FOLDER [PART ...]
 
-FOLDER has the public data sets in `data/`. The parts are the workloads' names, `functions`, `scaling`, `start`
-and `huge`; by default all run. The output is Markdown. It needs Linux and the extra `bench`.
+FOLDER has the public data sets in `data/`. The parts are the workloads' names, `draws`, `functions`, `scaling`,
+`start` and `huge`; by default all run. The output is Markdown. It needs Linux and the extra `bench`.
 """
 
 import shutil
@@ -70,8 +70,9 @@ class Bench:
     def pyfim(self):
         return self.peer("pyfim")
 
-    def ours(self, function, interface, extra, rules=7, **task):
-        rules, arguments = self.drawn[:rules] if function in TAKE_RULES else None, self.workload.arguments | extra
+    def ours(self, function, interface, extra, rules=7, draw=0, **task):
+        rules = self.drawn[draw * rules :][:rules] if function in TAKE_RULES else None
+        arguments = self.workload.arguments | extra
         if function == "item_affinity":
             del arguments["min_confidence"]
         if interface == "command":
@@ -112,6 +113,14 @@ def beside_pyfim(name, bench, work):
             row(name, label + note, *(cell(result, bench.pyfim) for result in results))
 
 
+def draws(benches):
+    heading("Hiding other draws of 7 rules with `affinity_hybrid` (SQL)", "Table", "Least", "Median", "Most")
+    for name in (name for name in WORKLOADS if "10M" in name):
+        bench = benches(name)
+        times = sorted(bench.ours("hide_rules", "sql", HYBRID, draw=n).seconds for n in range(1, 6))
+        row(name, *(f"{seconds / bench.pyfim.seconds:.2f}" for seconds in times[::2]))
+
+
 def scaling(benches):
     heading("Scaling (SQL)", "Work", "1M rows", "10M rows", "1 rule", "10 rules", "100 rules", "1,000 rules")
     small, large = benches("quest-1M"), benches("quest-10M")
@@ -148,7 +157,7 @@ def huge(benches):
 
 
 def main(folder, *parts):
-    folder, parts, built = Path(folder), parts or [*WORKLOADS, "functions", "scaling", "start", "huge"], {}
+    folder, parts, built = Path(folder), parts or [*WORKLOADS, "draws", "functions", "scaling", "start", "huge"], {}
     with TemporaryDirectory() as scratch:
 
         def benches(name):
@@ -165,6 +174,8 @@ def main(folder, *parts):
             heading("Beside pyfim from the table", "Table", "Work", "Python", "SQL", "Command")
             for name in names:
                 beside_pyfim(name, benches(name), MAIN_WORK)
+        if "draws" in parts:
+            draws(benches)
         if "functions" in parts:
             heading("The other functions", "Table", "Work", "Python", "SQL", "Command")
             beside_pyfim("quest-1M", benches("quest-1M"), OTHER_WORK)

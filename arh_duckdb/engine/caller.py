@@ -41,7 +41,7 @@ def _fingerprint(db: Database, table: str, settled: bool) -> str:
         db.run("PRAGMA enable_optimizer")
     views = [] if settled else [step("view_definitions", name=literal(name_parts(table)[-1]))]
     name = "row_counts" if settled else "fingerprint"
-    hashes = [*views, *(step(name, table=table) for table in sorted(set(_scanned(plan))))]
+    hashes = [*views, *(step(name, table=stored) for stored in sorted(set(_scanned(plan))))]
     return "[" + commas(f"({query})" for query in hashes) + "]::VARCHAR[]"
 
 

@@ -82,9 +82,8 @@ class Table:
         if reaches(_INTEGERS):
             # Rows have huge ids until they are committed, which may happen while this is in use.
             first = db.value(f"SELECT rowid FROM {renamed} ORDER BY rowid ASC LIMIT 1")
-            row = (
-                f"if(rowid < {first}, rowid, rowid - {first})::{'BIGINT' if reaches(first + _INTEGERS) else 'INTEGER'}"
-            )
+            type_ = "BIGINT" if reaches(first + _INTEGERS) else "INTEGER"
+            row = f"if(rowid < {first}, rowid, rowid - {first})::{type_}"
         is_scan = db.value("SELECT current_setting('preserve_insertion_order')")
         return cls(label, f"(SELECT {row} AS row, {refs} FROM {renamed})", columns, is_scan=is_scan)
 

@@ -123,6 +123,7 @@ class Planner(BasePlanner):
         identity = identity[by_identity]
         twin = ranges(0, np.diff(np.flatnonzero(run_starts(identity)), append=len(some)))
         shuffled = by_identity[np.argsort(scramble(identity ^ salt ^ scramble(twin)))]
+        # A stable argsort, but faster.
         by_pattern = np.sort(owners(weight[wanted])[shuffled] << 32 | np.arange(len(some))) & 0xFFFFFFFF
         order[places] = some[shuffled[by_pattern]]
         return order

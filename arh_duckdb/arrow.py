@@ -19,7 +19,7 @@ def from_numpy(values: NDArray[Any]) -> pa.Array:
     def bitmap(flags: NDArray[Any]) -> pa.Buffer:
         return pa.py_buffer(np.packbits(flags, bitorder="little"))
 
-    valid = bitmap(~np.isnan(values)) if values.dtype.kind == "f" else None
+    valid = bitmap(~np.isnan(values)) if values.dtype.kind == "f" and np.isnan(values).any() else None
     data = bitmap(values) if values.dtype == bool else pa.py_buffer(np.ascontiguousarray(values))
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [valid, data])
 
@@ -47,7 +47,7 @@ def texts(values: Sequence[str], indices: Ints | None = None) -> pa.Array:
     encoded = [value.encode() for value in values]
     offsets = offsets_of(np.array([len(value) for value in encoded], np.int64))
     strings = pa.LargeStringArray.from_buffers(len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
-    return strings if indices is None else pa.DictionaryArray.from_arrays(from_numpy(indices), strings)
+    return strings if indices is None else pa.DictionaryArray.from_arrays(from_numpy(indices), strings, safe=False)
 
 
 def text_lists(values: Sequence[Sequence[str]]) -> pa.Array:

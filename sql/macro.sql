@@ -36,8 +36,9 @@ _arh_done AS MATERIALIZED (
     SELECT max(state.job) AS job, coalesce(error(max(state.error)), max(state.size)) AS size
     FROM (FROM _arh_polled UNION ALL FROM _arh_polled_too)
 ),
--- Sorted numbers are read on several threads, and stay in order.
+-- Sorted numbers are read on several threads, and stay in order. Each names the job too: a second column sorts slowly.
 _arh_result AS (
-    SELECT ${udf}_$name(job, n) AS result FROM (SELECT job, unnest(range(size)) AS n FROM _arh_done ORDER BY n ASC)
+    SELECT ${udf}_$name(n) AS result
+    FROM (SELECT unnest(range(job << 32, (job << 32) + size)) AS n FROM _arh_done ORDER BY n ASC)
 )
 $select

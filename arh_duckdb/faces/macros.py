@@ -12,7 +12,6 @@ from threading import Lock, get_ident
 from typing import Any
 
 import duckdb
-import numpy as np
 import pyarrow as pa
 from duckdb.func import FunctionNullHandling, PythonUDFType
 
@@ -54,7 +53,7 @@ def register(con: duckdb.DuckDBPyConnection) -> None:
     create("feed", udfs.feed, ["BIGINT", "BIGINT", "VARCHAR[]"], "BIGINT", side_effects=True, **in_batches)
     create("poll", udfs.poll, ["BIGINT", "INTEGER"], _STATE, side_effects=True)
     for function in FUNCTIONS:
-        create(function.name, udfs.fetch, ["BIGINT", "BIGINT"], f"STRUCT({function.columns})", **in_batches)
+        create(function.name, udfs.fetch, ["BIGINT"], f"STRUCT({function.columns})", **in_batches)
         for statement in _macros(function, prefix):
             con.execute(statement).fetchall()
 
@@ -198,10 +197,13 @@ class _Udfs:
         pending.end()
         return _state(size=len(result))
 
-    def fetch(self, job: pa.ChunkedArray, n: pa.ChunkedArray) -> pa.Array:
-        result, wanted = self._pending[job[0].as_py()].result, arrow.to_numpy(n)
+    def fetch(self, n: pa.ChunkedArray) -> pa.Array:
+        numbers = arrow.to_numpy(n)
+        job, first = divmod(int(numbers[0]), 1 << 32)
+        result = self._pending[job].result
         assert result is not None
-        rows = result.slice(wanted[0], len(wanted)) if (np.diff(wanted) == 1).all() else result.take(n)
+        is_run = (numbers[1:] - numbers[:-1] == 1).all()
+        rows = result.slice(first, len(n)) if is_run else result.take(arrow.from_numpy(numbers - (job << 32)))
         return rows.chunk(0) if rows.num_chunks == 1 else rows.combine_chunks()
 
 

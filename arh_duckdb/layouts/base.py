@@ -71,7 +71,7 @@ class Layout(ABC):
 
     def basket_words(self, marks: Marks) -> str:
         """A query of each basket's words. It may leave out those without a mark if `basket_count` has its own way."""
-        return marks.of_baskets(self.pairs(), unmarked=True)
+        return marks.of_baskets(self.pairs(), unmarked=True, integers=self.item_columns[0].is_integer)
 
     def basket_count(self, marks: Marks) -> str:
         """A query of the number of baskets that hold an item, within `sql/rule_support.sql`."""

@@ -32,8 +32,11 @@ class Lists(Layout):
         return marks.of_baskets(self.pairs(), unmarked=False)
 
     def basket_count(self, marks: Marks) -> str:
-        items = f"list_filter({self.elements}, lambda element: {is_item(self.value('element'), marks.blanks)})"
-        return f"SELECT count(*) FROM {self.table.sql} WHERE array_length({items}) > 0"
+        first, other = (
+            is_item(self.value(element), marks.blanks) for element in (f"list_first({self.elements})", "element")
+        )
+        others = f"array_length(list_filter({self.elements}, lambda element: {other})) > 0"
+        return f"SELECT count(*) FROM {self.table.sql} WHERE CASE WHEN {first} THEN true ELSE {others} END"
 
     def applied(self, changes: Changes) -> str:
         column = self.item_columns[0]

@@ -38,18 +38,23 @@ class Marks:
         rows = (commas([number, *(f"{mask}::BIGINT" for mask in self.masks(codes))]) for number, codes in itemsets)
         return commas(f"({row})" for row in rows)
 
-    def of_baskets(self, pairs: str, *, unmarked: bool) -> str:
-        """A query of the words of the baskets in `pairs`."""
+    def of_baskets(self, pairs: str, *, unmarked: bool, integers: bool = False) -> str:
+        """A query of the words of the baskets in `pairs`.
+
+        Values that are `integers` are looked up fastest among all items, and others among the few that are marked.
+        """
+        keeps_pairs = unmarked and not integers
         words_of = partial(
             step,
             "basket_words",
-            pairs=pairs,
+            pairs=f"FROM ({pairs}) WHERE {is_item('value', self.blanks)}" if keeps_pairs else pairs,
             items=self.items,
-            join="LEFT JOIN" if unmarked else "JOIN",
+            pairs_join="LEFT JOIN" if keeps_pairs else "JOIN",
+            items_join="LEFT JOIN" if unmarked and integers else "JOIN",
             bits=self.rows([(-1, ()), *((code, [code]) for code in self.bits)]),
             words=commas(self.words),
             own=commas(f"coalesce({word}, 0) AS {word}" for word in self.words),
-            united=commas(f"bit_or({word}) AS {word}" for word in self.words),
+            united=commas(f"coalesce(bit_or({word}), 0) AS {word}" for word in self.words),
         )
         return " UNION ALL ".join(words_of(part=part) for part in self.parts)
 

@@ -81,7 +81,7 @@ class _Search:
             np.concatenate([root[column], *(piece for level in levels for piece in level[column])])
             for column in range(3)
         )
-        return Lattice(item.astype(np.int32), count, children)
+        return Lattice(item.astype(np.int32), count, children, self.baskets.threads)
 
     def _branch(self, batch: slice) -> _Branch:
         """The itemsets whose highest code is one of this batch of frequent items."""

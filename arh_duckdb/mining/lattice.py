@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate, chain, combinations
 
 import numpy as np
@@ -17,6 +17,7 @@ from arh_duckdb.progress import in_parallel, report
 
 MAX_RULES = 20_000_000
 MAX_CANDIDATE_RULES = 200_000_000
+_WORTH_THREADS = 20_000
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class Lattice:
     item: Ints
     count: Ints
     children: Ints
+    threads: int = 1
+    """How many may work on it."""
 
     def __len__(self) -> int:
         return len(self.item)
@@ -106,6 +109,10 @@ class Lattice:
             rows[:, place], nodes = self.item.take(nodes), self.parent.take(nodes)
         return rows
 
+    @property
+    def _workers(self) -> int:
+        return self.threads if len(self) > _WORTH_THREADS else 1
+
     @cached_property
     def subsets(self) -> list[Ints]:
         """`subsets[k][j, n]` is the `n`th itemset of length `k` without its `j`th highest item."""
@@ -113,12 +120,10 @@ class Lattice:
         for length in range(1, self.longest + 1):
             report("Deriving rules")
             nodes = self.level(length)
-            parents, items = self.parent[nodes], self.item[nodes]
-            level = np.empty((length, len(parents)), np.int32)
-            for place, shorter in enumerate(levels[-1]):
-                level[place] = self.child(shorter[parents - self.level_starts[length - 1]], items)
-            level[-1] = parents
-            levels.append(level)
+            parents = self.parent[nodes]
+            of_parents = levels[-1].take(parents - self.level_starts[length - 1], axis=1)
+            rows = in_parallel(partial(self.child, items=self.item[nodes]), of_parents, self._workers)
+            levels.append(np.array([*rows, parents], np.int32))
         return levels
 
     def _splits(self, length: int, rhs_length: int) -> Iterator[Rules]:
@@ -140,13 +145,13 @@ class Lattice:
         nodes[self.frequent_items] = np.arange(1, 1 + self.children[0])
         return nodes
 
-    def rules(self, max_rhs: int, wanted: Callable[[Rules], Bools], threads: int = 1) -> Rules:
-        """Those that are `wanted` of all the rules that the itemsets give."""
+    def rules(self, max_rhs: int, wanted: Callable[[Rules], Bools]) -> Rules:
+        """Those that are `wanted` of all the rules that the itemsets give. It is asked on several threads."""
         sizes, none = np.diff(self.level_starts).tolist(), np.empty(0, np.int32)
         shapes = [(k, r) for k in range(2, self.longest + 1) for r in range(1, min(max_rhs, k - 1) + 1)]
         if sum(sizes[k] * math.comb(k, r) for k, r in shapes) > MAX_CANDIDATE_RULES:
             raise _too_many(MAX_CANDIDATE_RULES, "candidate rules")
-        totals = dict.fromkeys(shapes, 0)
+        totals, _ = dict.fromkeys(shapes, 0), self.subsets  # before the threads need them
 
         def of_shape(shape: tuple[int, int]) -> list[Rules]:
             found = []
@@ -157,7 +162,7 @@ class Lattice:
                     raise _too_many(MAX_RULES, "rules")
             return found
 
-        batches = [Rules(none, none, none), *chain.from_iterable(in_parallel(of_shape, shapes, threads))]
+        batches = [Rules(none, none, none), *chain.from_iterable(in_parallel(of_shape, shapes, self._workers))]
         return Rules(*map(np.concatenate, zip(*((b.whole, b.lhs, b.rhs) for b in batches), strict=True)))
 
     def walk(self, bitsets: Words, wanted: Bools | None = None) -> Iterator[tuple[Ints, Words]]:

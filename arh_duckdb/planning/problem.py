@@ -100,7 +100,7 @@ class Problem:
         self.patterns, self.item_counts, self._pair_shifts = fork.patterns, fork.item_counts, fork._pair_shifts
 
     def _weigh(self, items: Iterable[int]) -> int:
-        return int(self.patterns.weight @ self.patterns.has(items))
+        return int(np.einsum("p,p", self.patterns.weight, self.patterns.has(items)))
 
     def standing(self, secret: Secret) -> Standing:
         count, lhs_count = self._outside[secret]

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from arh_duckdb import arrow
-from arh_duckdb.arrays import Ints, run_starts
+from arh_duckdb.arrays import Ints, owners, run_starts
 from arh_duckdb.mining.lattice import Lattice
 from arh_duckdb.sanitize.items import Items
 
@@ -21,10 +21,11 @@ class ItemsetNames:
         """Each distinct itemset is sorted once. It is fastest where nodes of one length lie together."""
         used = np.zeros(len(self.lattice), bool)
         used[nodes] = True
-        rows = self.ranks.take(self.lattice.members(np.flatnonzero(used)))
+        itemsets, places = np.flatnonzero(used), np.empty(len(used), np.intp)
+        places[itemsets] = np.arange(len(itemsets))
+        rows, which = self.ranks.take(self.lattice.members(itemsets)), places.take(nodes)
         rows.sort(axis=1)
-        which = (np.cumsum(used, dtype=np.int32) - 1).take(nodes)
-        lengths = (rows < len(self.names)).sum(axis=1, dtype=np.uint8).take(which)
+        lengths = owners(np.diff(itemsets.searchsorted(self.lattice.level_starts))).astype(np.uint8).take(which)
         rows, starts = rows.astype(np.min_scalar_type(len(self.names))), np.flatnonzero(run_starts(lengths))
         runs = (
             rows.take(run, axis=0)[:, :length].ravel()

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from arh_duckdb import arrow
 from arh_duckdb.engine.sql import step
+from arh_duckdb.engine.tuning import grouping
 from arh_duckdb.mining.eclat import mine_baskets
 from arh_duckdb.mining.lattice import Lattice, Rules
 from arh_duckdb.progress import in_parallel, report
@@ -30,12 +31,12 @@ def visible_rules(items: Items, settings: Mining) -> tuple[Lattice, Rules]:
     baskets = read_baskets(items, to_edit=False).baskets
     bar = thresholds.bar(len(baskets))
     lattice = mine_baskets(baskets, bar.min_count, settings.max_length)
-    return lattice, rules_meeting(lattice, bar, settings.max_rhs, items.db.threads)
+    return lattice, rules_meeting(lattice, bar, settings.max_rhs)
 
 
-def rules_meeting(lattice: Lattice, bar: Bar, max_rhs: int | None, threads: int = 1) -> Rules:
+def rules_meeting(lattice: Lattice, bar: Bar, max_rhs: int | None) -> Rules:
     count = lattice.count
-    return lattice.rules(max_rhs or 1, lambda rules: bar.meets(count.take(rules.whole), count.take(rules.lhs)), threads)
+    return lattice.rules(max_rhs or 1, lambda rules: bar.meets(count.take(rules.whole), count.take(rules.lhs)))
 
 
 def named_rules(items: Items, settings: Mining, lattice: Lattice, rules: Rules) -> pa.Table:
@@ -84,7 +85,8 @@ def item_affinity(items: Items, settings: Reading) -> pa.Table:
     bar = Thresholds(Fraction(settings.min_support or 0), Fraction(0)).bar(len(baskets))
     frequent = baskets.only(np.flatnonzero(baskets.item_counts >= bar.min_count))
     pairs = step("pair_counts", baskets=items.db.expose("baskets", arrow.baskets_table(frequent)), first="true")
-    return items.db.arrow(step("item_affinity", pairs=pairs, items=items.table))
+    with grouping(items.db, items.occurrences):
+        return items.db.arrow(step("item_affinity", pairs=pairs, items=items.table))
 
 
 def highest_supports(items: Items) -> tuple[float, float]:

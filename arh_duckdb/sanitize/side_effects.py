@@ -59,18 +59,17 @@ class SideEffects:
         secrets: list[tuple[tuple[int, ...], tuple[int, ...]]],
     ) -> "SideEffects":
         """`bars` hold before and after. `secrets` are the sensitive rules' two sides."""
-        lattice, rules_before = shift.lattice, 0
+        lattice, tallies = shift.lattice, []
 
         def visible(rules: Rules, counts: Ints, bar: Bar) -> Bools:
             result: Bools = bar.meets(counts[rules.whole], counts[rules.lhs])
             return result
 
         def changed(rules: Rules) -> Bools:
-            nonlocal rules_before
             before = visible(rules, shift.before, bars[0])
-            rules_before += int(before.sum())
+            tallies.append(int(before.sum()))
             return np.not_equal(before, visible(rules, shift.after, bars[1]))
 
         rules = lattice.rules(max_rhs, changed)
         rules = rules.where(~lattice.among(rules, secrets))
-        return cls(shift, rules, visible(rules, shift.before, bars[0]), rules_before)
+        return cls(shift, rules, visible(rules, shift.before, bars[0]), sum(tallies))

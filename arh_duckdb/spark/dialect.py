@@ -11,6 +11,7 @@ _PLAIN_TEXT = re.compile(r"[\w %:.,-]*", re.ASCII)
 _MICROSECONDS = "yyyy-MM-dd HH:mm:ss.SSSSSS"
 _FUNCTIONS = {
     "hash": "xxhash64({all})",  # Spark's `hash` has 32 bits
+    "list_first": "get({0}, 0)",
     "list_has_all": "(size(array_except({1}, {0})) = 0)",
     "list_sum": "aggregate(array_compact({0}), CAST(NULL AS DOUBLE), (total, part) -> coalesce(total, 0) + part)",
     "to_json": f"to_json({{0}}, map('timestampFormat', '{_MICROSECONDS}XXX', 'timestampNTZFormat', '{_MICROSECONDS}'))",

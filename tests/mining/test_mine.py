@@ -61,6 +61,21 @@ def test_a_basket_is_one_wherever_its_rows_lie(con, order):
     assert mined(con, min_support=0.05, min_confidence=0.4).keys() == oracle.mine(baskets, 0.05, 0.4).keys()
 
 
+@pytest.mark.parametrize("select", ["tid, items", "tid, unnest(items) AS item"])
+@pytest.mark.parametrize(
+    "lists",
+    [
+        "[['1', '2'], ['', '1'], [NULL, '3'], ['3'], [' '], [NULL], [NULL, ''], []]",
+        "[[1, 2], [NULL, 1], [NULL, 3], [3], [NULL], []]",
+    ],
+)
+def test_verifying_counts_just_the_baskets_that_hold_an_item(con, select, lists):
+    rows = f"SELECT unnest(l) AS items, generate_subscripts(l, 1) AS tid FROM (SELECT {lists} AS l)"
+    con.execute(f"CREATE TABLE sales AS SELECT {select} FROM ({rows})")
+    found = verify_rules(con, "sales", "1 => 2", min_support=0.25, min_confidence=0.5)
+    assert found.select("count, support, confidence, hidden").fetchall() == [(1, 0.25, 0.5, False)]
+
+
 def test_sparse_data_in_several_passes_matches_brute_force(con, monkeypatch):
     monkeypatch.setattr(reading, "_PAIRS_PER_PASS", 2000)
     rng = random.Random(0)

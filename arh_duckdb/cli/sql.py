@@ -8,6 +8,7 @@ import duckdb
 
 from arh_duckdb.cli import display, options
 from arh_duckdb.cli.terminal import command, working
+from arh_duckdb.engine.ctrl_c import interrupting
 from arh_duckdb.errors import ArhError
 from arh_duckdb.faces.macros import register
 
@@ -38,7 +39,7 @@ def main(database: Path | None, script: str | None, file: TextIO | None, as_json
 
 def _run(con: duckdb.DuckDBPyConnection, script: str, as_json: bool) -> None:
     for statement in con.extract_statements(script):
-        with working():
+        with working(), interrupting(con):
             relation = con.sql(statement)
             result = None if relation is None else relation.to_arrow_table()  # once: printing would run it again
         if result is None or (result.column_names in _RECEIPTS and statement.type != duckdb.StatementType.SELECT):
@@ -69,5 +70,5 @@ def _prompt(con: duckdb.DuckDBPyConnection, as_json: bool) -> None:
         except EOFError:
             return
         except (KeyboardInterrupt, RuntimeError, duckdb.Error) as error:
-            click.echo(str(error), err=True)
+            click.echo(str(error) or "Interrupted.", err=True)
             script = ""

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import count
@@ -13,6 +12,7 @@ import duckdb
 import pyarrow as pa
 
 from arh_duckdb.engine.base import Engine
+from arh_duckdb.engine.ctrl_c import interrupting
 from arh_duckdb.engine.sql import commas, literal, quote
 
 _numbers = count()
@@ -25,22 +25,18 @@ class Database(Engine):
         self.cursor = cursor
 
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
-        return self.cursor.execute(sql, parameters).fetchall()
+        with interrupting(self.cursor):
+            return self.cursor.execute(sql, parameters).fetchall()
 
     def arrow(self, sql: str) -> pa.Table:
-        """It waits for another thread, since DuckDB can take seconds to notice Ctrl-C while it builds the table."""
-        with ThreadPoolExecutor(1) as pool:
-            try:
-                return pool.submit(self.cursor.sql(sql).to_arrow_table, batch_size=1 << 16).result()
-            except KeyboardInterrupt:
-                self.cursor.interrupt()
-                raise
+        with interrupting(self.cursor):
+            return self.cursor.sql(sql).to_arrow_table(batch_size=1 << 16)
 
     @contextmanager
     def batches(self, sql: str) -> Iterator[pa.RecordBatchReader]:
         """For a query that gives its first rows at once. Until the block ends, the cursor takes no other."""
         try:
-            with self.cursor.sql(sql).to_arrow_reader(1 << 17) as reader:
+            with interrupting(self.cursor), self.cursor.sql(sql).to_arrow_reader(1 << 17) as reader:
                 yield reader
         except OSError as error:  # as which Arrow passes DuckDB's errors on
             raise duckdb.Error(str(error)) from None

@@ -6,6 +6,7 @@ import click
 
 from arh_duckdb import __version__
 
+INTERRUPTED = 130
 COMMANDS = {
     "demo": "Run the whole job on a made-up shop.",
     "mine": "List the rules that can be mined.",
@@ -32,6 +33,14 @@ class _Lazy(click.Group):
 
             ctx.fail(str(unknown("command", cmd_name, COMMANDS)))
         return import_module(f"{__name__}.{cmd_name}").main
+
+    def invoke(self, ctx: click.Context) -> object:
+        """Ctrl-C can come while the subcommand is imported, too."""
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(INTERRUPTED)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

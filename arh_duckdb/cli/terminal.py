@@ -14,7 +14,7 @@ import duckdb
 from arh_duckdb import progress
 from arh_duckdb.errors import ArhError, CannotHide
 
-VISIBLE, BAD_INPUT, INTERRUPTED = 1, 2, 130
+VISIBLE, BAD_INPUT = 1, 2
 _ALSO_PLAIN_WORDS = {"rule", "rules", "output", "table", "file", "top", "show", "json"}
 
 
@@ -29,22 +29,17 @@ def command(function: Callable[..., None]) -> click.Command:
         except BrokenPipeError:
             raise
         except duckdb.InterruptException:
-            _interrupted()
+            raise KeyboardInterrupt from None
         except CannotHide as error:
             _fail(error, VISIBLE)
         except (ArhError, OSError, duckdb.Error) as error:
             _fail(error, BAD_INPUT)
-        except (KeyboardInterrupt, RuntimeError) as error:
-            if isinstance(error, RuntimeError) and "interrupt" not in str(error).lower():
-                raise
-            _interrupted()
+        except RuntimeError as error:
+            if "interrupt" in str(error).lower():
+                raise KeyboardInterrupt from None
+            raise
 
     return click.command()(run)
-
-
-def _interrupted() -> NoReturn:
-    click.echo("Interrupted.", err=True)
-    sys.exit(INTERRUPTED)
 
 
 def _fail(error: Exception, status: int) -> NoReturn:

@@ -140,3 +140,11 @@ def test_groceries_from_file_to_file_with_the_judges_figures(arh):
         judge.read_baskets(source), judge.read_baskets(Path("out.csv")), [oracle.rule(rule)], 0.005, 0.25
     )
     assert {name: summary[name] for name in figures} == pytest.approx(figures)
+
+
+def test_ctrl_c_while_a_command_is_imported_is_not_taken_for_a_visible_rule(arh, monkeypatch):
+    def interrupt(name):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("arh_duckdb.cli.import_module", interrupt)
+    assert arh("verify", status=130) == "Interrupted.\n"

@@ -30,7 +30,7 @@ class Measurement:
 
 
 def in_process(**task):
-    """`task` is the arguments of `_work`. The time leaves out imports and the loading of the table."""
+    """The best of three tries, without imports and the loading of the table. `task` is the arguments of `_work`."""
     command = [sys.executable, "-m", "benchmarks.measure"]
     done = subprocess.run(command, input=json.dumps(task), stdout=subprocess.PIPE, text=True, check=True)
     return Measurement(**json.loads(done.stdout.splitlines()[-1]))
@@ -129,7 +129,7 @@ def main():
         peaks.append(int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024)
         return Measurement(seconds, peaks[0], rules)
 
-    short = math.inf if task["function"] == "pyfim" else _SHORT  # the baseline never has fewer tries than we do
+    short = _SHORT if task["function"] == "mlxtend" else math.inf  # no ratio rests on mlxtend
     print(json.dumps(vars(_best(once, _REPEATS, short))))
 
 

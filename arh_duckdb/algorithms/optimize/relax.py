@@ -87,11 +87,16 @@ class _Desk(NamedTuple):
     cost: Floats
 
 
+def _shrinking(first: float, last: float, steps: int, delay: float = 1) -> Floats:
+    """With Python's powers: the last bit of numpy's depends on the processor, and would steer the search."""
+    return np.array([first * (last / first) ** (done**delay) for done in np.linspace(0, 1, steps).tolist()])
+
+
 def relax(model: Model, lots: Lots, point: Point, nudge: Nudge, scale: float, steps: int) -> int:
     """Descend, while tau shrinks from `scale` baskets to about one. Returns the work done."""
     nodes, finest = len(model.trie), max(1, model.budget / _FINEST)
-    taus = np.geomspace(max(scale, 2 * finest), finest, steps)
-    rates = _FIRST_RATE * (_LAST_RATE / _FIRST_RATE) ** (np.linspace(0, 1, steps) ** 1.6)
+    taus = _shrinking(max(scale, 2 * finest), finest, steps)
+    rates = _shrinking(_FIRST_RATE, _LAST_RATE, steps, delay=1.6)
     naps, slots, entries = np.zeros((2, len(lots.size)), np.int32), np.ones((2, MAX_SLOTS + 1)), np.ones((2, nodes))
     desk = _Desk(np.zeros(nodes), np.zeros(len(model.allowance)), *naps, *slots, *entries)
     point.secret_multiplier[point.secret_multiplier == 0] = 0.7 / taus[0]

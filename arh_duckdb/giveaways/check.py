@@ -17,6 +17,10 @@ from arh_duckdb.progress import report
 from arh_duckdb.sanitize.columns import Choices
 
 
+class Giveaway(ArhError):
+    """The edits break a relation that holds in the source."""
+
+
 def needs_checking(layout: Layout, planned: Edits, choices: Choices) -> bool:
     return bool(len(planned) and (layout.item_is_column or set(layout.other_columns) - set(choices.keep)))
 
@@ -85,7 +89,7 @@ class Review:
         findings = "; ".join(f"{column.name} {relation.claim}" for column, relation in reversed(by_column.items()))
         fixable = [r.column.name for r in broken if r.value and r.column not in self.choices.recompute]
         recompute = f"recompute (which works for {commas(dict.fromkeys(fixable))}), " if fixable else ""
-        raise ArhError(
+        raise Giveaway(
             f"The copy would give its edits away. In the source, {findings}. After the edits, that no longer holds. "
             f"Name each such column in drop, {recompute}or keep if the receiver may see this."
         )

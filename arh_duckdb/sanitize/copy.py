@@ -14,7 +14,7 @@ from arh_duckdb.engine.base import Engine
 from arh_duckdb.engine.sql import step
 from arh_duckdb.engine.table import Column, Table
 from arh_duckdb.errors import CannotHide
-from arh_duckdb.giveaways.check import without_giveaways
+from arh_duckdb.giveaways.check import Giveaway, without_giveaways
 from arh_duckdb.giveaways.evidence import Evidence
 from arh_duckdb.layouts.base import Changes
 from arh_duckdb.progress import report
@@ -68,6 +68,17 @@ class Copy(BaseCopy):
         configured = algorithm.configured(settings.options or {})
         study = study or Study(source, rules, settings)
         outcome = study.outcome(algorithm, configured)
+        try:
+            return cls._of(study, outcome)
+        except Giveaway:
+            bystanders = study.bystanders()
+            if not outcome.plan.edits.losses(len(bystanders))[bystanders].any():
+                raise
+        study.protect(bystanders)  # editing them only lessens the damage, which is not worth a refusal
+        return cls._of(study, study.outcome(algorithm, configured))
+
+    @classmethod
+    def _of(cls, study: Study, outcome: Outcome) -> "Copy":
         report("Writing the copy")
         layout, planned = study.items.layout, outcome.plan.edits
         keys = study.scene.tags.view(np.int64) if layout.tag_is_key else None

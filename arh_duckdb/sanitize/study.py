@@ -4,7 +4,7 @@ import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, partial
 from typing import Any
@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from arh_duckdb.algorithms.registry import Algorithm
-from arh_duckdb.arrays import Ints
+from arh_duckdb.arrays import Bools, Ints
 from arh_duckdb.edits import Edits
 from arh_duckdb.errors import ArhError, CannotHide
 from arh_duckdb.giveaways.dependencies import followers
@@ -192,6 +192,19 @@ class Study(BaseStudy):
 
     def fingerprint(self) -> str:
         return fingerprint(self.items, self.baskets)
+
+    def bystanders(self) -> Bools:
+        """Which items lie in a column that is neither in a sensitive rule nor recomputed."""
+        layout = self.items.layout
+        if not layout.item_is_column:
+            return np.zeros(self.items.size, bool)
+        fields = self.items.fields
+        recomputed = [field for field, column in enumerate(layout.item_columns) if column in self.choices.recompute]
+        return ~np.isin(fields, [*fields[list(self.codes.values())], *recomputed])
+
+    def protect(self, items: Bools) -> None:
+        """From now on, no plan removes these."""
+        self.scene = replace(self.scene, allowance=np.where(items, 0, self.scene.allowance))
 
     def _cells(self) -> Cells | None:
         layout = self.items.layout

@@ -160,3 +160,26 @@ def test_choices_that_cannot_hold(shop, arguments, message):
     make(shop, "long", "1")
     with pytest.raises(ArhError, match=message):
         hide(shop, "long", **arguments)
+
+
+@pytest.mark.parametrize("append", [False, True])
+def test_optimize_gives_up_optional_edits_that_another_column_would_give_away(con, append):
+    baskets = tables.baskets_of("abc " * 100 + "bc " * 200 + "cd " * 194 + "e " * 506)
+    flags = ", ".join(f"bool_or(item = '{item}') AS {item}" for item in "abcde")
+    tables.store(con, baskets, "lines")
+    con.execute(f"CREATE TABLE plain AS SELECT tid, {flags} FROM lines GROUP BY tid ORDER BY tid")
+    at = {"min_support": 0.05, "min_confidence": 0.5, "layout": "onehot", "id_column": "tid", "protect": ["a"]}
+
+    def edited(table):
+        changed = ", ".join(f"if(bool_or(old.{item} <> new.{item}), '{item}', '')" for item in "abcde")
+        both = f"{table} old JOIN {table}_sanitized new USING (tid)"
+        return con.sql(f"SELECT concat({changed}) FROM {both}").fetchall()[0][0]
+
+    hide_rules(con, "plain", "a => b", **at)
+    assert "c" in edited("plain")  # which saves c => b
+    con.execute("CREATE TABLE noted AS SELECT *, if(c, 'yes', 'no') AS note FROM plain")
+    hide_rules(con, "noted", "a => b", exclude=["note"], append=append, **at)
+    assert edited("noted") == "b"
+    rows = tables.records(con.table("noted_sanitized"))
+    after = [frozenset(item for item in "abcde" if row[item]) for row in rows]
+    assert not oracle.visible(after, oracle.rule("a => b"), 0.05, 0.5)

@@ -154,7 +154,10 @@ class Caller:
         if self.columns == _UNDESCRIBED:
             return True
         columns = [list(column) for column in db.describe(source)]
-        return columns == self.columns and db.value(step("api/collations", source=source)) == self.collations
+        if columns != self.columns:
+            return False
+        has_text = any(collation is not None for collation in self.collations)
+        return not has_text or db.value(step("api/collations", source=source)) == self.collations
 
     def _varies(self, db: Database, table: str, digest: str | None) -> bool:
         """Whether it is a view that gives other rows at each reading, as one with now() or random() does."""

@@ -87,14 +87,14 @@ def no_table_named(text: str) -> str:
 
 
 def open_source(
-    db: Database, location: Location, settings: ReadOptions, caller: Caller, rows: pa.Table | None
+    catalog: Catalog, location: Location, settings: ReadOptions, caller: Caller, rows: pa.Table | None
 ) -> tuple[Source, ReadOptions]:
     """The source, and the settings for it. `rows` are those that the caller has handed over, if it had to."""
     if isinstance(location, Path):
-        return open_file(db, location, settings)
+        return open_file(catalog.db, location, settings)
     if rows is None:
-        return Source.stored(db, location), settings
-    source = Source.handed_over(db, location, caller.columns, caller.collations, rows)
+        return Source.stored(catalog, location), settings
+    source = Source.handed_over(catalog.db, location, caller.columns, caller.collations, rows)
     return source.as_stored(location) if isinstance(settings, HideOptions) else source, settings
 
 

@@ -139,7 +139,7 @@ def _opened(function: Function, con: Con, table: TableLike, rules: RulesLike, se
         if not name:
             cursor.begin()
         if location:
-            source, settings = inputs.open_source(db, location, settings, caller, rows)
+            source, settings = inputs.open_source(catalog, location, settings, caller, rows)
         else:
             source = _frame(db, frames.exact(table, settings.id_column))
             settings = replace(settings, id_column=settings.id_column or frames.index_key(table, settings.layout))

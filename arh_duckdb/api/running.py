@@ -69,7 +69,8 @@ class Running:
             rules = inputs.rule_set(call["rules"], inputs.locate_rules(db, call["rules"]), rule_rows)
             location = inputs.locate(db, call["table"])
             writer = function.name if function.writes else None
-            needs_rows = isinstance(location, str) and caller.must_hand_over(Catalog(db), location, writer=writer)
+            catalog = Catalog(db)
+            needs_rows = isinstance(location, str) and caller.must_hand_over(catalog, location, writer=writer)
         except _EXPECTED_ERRORS as error:
             db.cursor.close()
             return _state(error=str(error))
@@ -79,7 +80,7 @@ class Running:
             if not db.in_transaction:
                 db.cursor.begin()
             rows = pa.concat_tables(batches) if needs_rows else None
-            source, fitted_settings = inputs.open_source(db, location, settings, caller, rows)
+            source, fitted_settings = inputs.open_source(catalog, location, settings, caller, rows)
             return function.run(Call(inputs.joined(source, fitted_settings, caller), rules, fitted_settings, caller))
 
         number = next(self._numbers)

@@ -25,7 +25,7 @@ def main(save: Path | None) -> None:
     with connect() as db:
         db.run(f"CREATE TABLE sales AS FROM {db.expose('shop', demo.shop())}")
         if save:
-            _save(Source.stored(db, "sales"), save)
+            _save(Source.stored(Catalog(db), "sales"), save)
             return
         orders, rows = db.rows("SELECT count(DISTINCT order_id), count(*) FROM sales")[0]
         thresholds = f"a support of {demo.MIN_SUPPORT:.0%} and a confidence of {demo.MIN_CONFIDENCE:.0%}"

@@ -118,7 +118,7 @@ def _source(catalog: Catalog, run: AuditRun) -> Table | None:
             trial.describe(f"FROM {run.source.sql}")
     except duckdb.Error:  # a view of what is not attached
         return None
-    return Source.stored(catalog.db, run.source.sql).table
+    return Source.stored(catalog, run.source.sql).table
 
 
 def _matching_keys(keys: BasketKeys, tables: Sequence[Table], condition: str) -> Table:

@@ -9,7 +9,19 @@ import numpy as np
 from arh_duckdb.mining.baskets import Baskets
 from arh_duckdb.mining.index import ItemIndex, Occurrences
 from arh_duckdb.mining.itemsets import FrequentItemsets
-from arh_duckdb.model.arrays import BLOCK_WORDS, Bools, Ints, Words, blocks, owners, pack, padded, popcount, ranges
+from arh_duckdb.model.arrays import (
+    BLOCK_WORDS,
+    Bools,
+    Ints,
+    Words,
+    blocks,
+    owners,
+    pack,
+    padded,
+    places_by_value,
+    popcount,
+    ranges,
+)
 from arh_duckdb.model.errors import ArhError
 from arh_duckdb.progress import in_parallel, report
 
@@ -17,7 +29,7 @@ MAX_ITEMSETS = 5_000_000
 _DENSE_SHARE = 1 / 32  # an item this common is cheaper to intersect than to look up basket by basket
 _SAMPLE = 4096
 _WORDS_BEFORE_SAMPLING = 1 << 29
-_BATCH_LOOKUPS = 250_000
+_BATCH_LOOKUPS = 600_000
 
 _Branch = dict[int, tuple[list[Ints], list[Ints], list[Ints]]]
 """By length, the itemsets under some items, in pieces: their last items, counts and numbers of children."""
@@ -114,21 +126,34 @@ class _Search:
         items = self.frequent[batch]
         sizes = self.counts[batch]
         width = int(self.frequent[batch.stop - 1]) + 1
-        first, last = (self.rare.offsets[end - len(self.dense_bitsets)] for end in (batch.start, batch.stop))
-        order = np.argsort(self.rare.before[first:last], kind="stable")  # `repeat` is quick where its counts rise
-        before = self.rare.before[first:last].take(order).astype(np.intp)
-        pairs = np.repeat(owners(sizes).take(order) * width, before)
-        pairs += self.baskets.items.take(ranges(self.rare.starts[first:last].take(order).astype(np.intp), before))
-        counts = np.bincount(pairs, minlength=len(items) * width)
+        groups = self._pairs(batch, width)
+        counts = np.bincount(np.concatenate([pairs for _, pairs in groups], axis=None), minlength=len(items) * width)
         kept = np.flatnonzero(counts >= self.min_count)
         flags = np.zeros((len(kept) + 1, padded(int(sizes.max()))), bool)  # the last row takes all other pairs
         if len(kept) > 1 and self.max_length != 2:
-            starts = np.full(len(counts), len(kept) * flags.shape[1])
-            starts[kept] = np.arange(len(kept)) * flags.shape[1]
-            cells = starts.take(pairs)
-            cells += np.repeat(ranges(0, sizes).take(order), before)
-            flags.reshape(-1)[cells] = True
+            row_starts = np.full(len(counts), len(kept) * flags.shape[1])
+            row_starts[kept] = np.arange(len(kept)) * flags.shape[1]
+            columns = ranges(0, sizes)
+            for occurrences, pairs in groups:
+                cells = row_starts.take(pairs)
+                cells += columns.take(occurrences)
+                flags.reshape(-1)[cells] = True
         return np.bincount(kept // width, minlength=len(items)), kept % width, counts[kept], pack(flags[:-1])
+
+    def _pairs(self, batch: slice, width: int) -> list[tuple[Ints, Ints]]:
+        """Each occurrence of these rare items, paired with the items before it in its basket.
+
+        Occurrences with equally many of those form a group, whose pairs fill a matrix with a column for each. A pair is
+        the item's place in the batch times `width`, plus its partner's code.
+        """
+        span = slice(*(self.rare.offsets[end - len(self.dense_bitsets)] for end in (batch.start, batch.stop)))
+        starts = self.rare.starts[span]
+        own = owners(self.counts[batch]) * width
+        groups: list[tuple[Ints, Ints]] = []
+        for before, occurrences in places_by_value(self.rare.before[span]):
+            partners = self.baskets.items.take(np.arange(before)[:, None] + starts.take(occurrences).astype(np.intp))
+            groups.append((occurrences, partners + own.take(occurrences)))
+        return groups
 
     def _grow(
         self, branch: _Branch, length: int, items: Ints, counts: Ints, bits: Words, earlier_siblings: Ints

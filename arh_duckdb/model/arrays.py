@@ -75,7 +75,7 @@ def is_among(values: Ints, pool: Ints) -> Bools:
 
 def sort_runs(values: Ints, longest: int) -> None:
     """Sort values that are out of order only within runs: in short rows, which is twice as fast, then at the seams."""
-    width = max(256, 8 * longest)
+    width = max(256, 3 * longest)
     end = len(values) // width * width
     last_seam = max(0, end - longest)
     values[:end].reshape(-1, width).sort()

@@ -41,7 +41,7 @@ def check_stored_bundle(catalog: Catalog, members: Sequence[Member]) -> None:
             continue
         others = [other for other in members if other is not member]
         if catalog.kind(run.source):
-            source = with_basket_table(Source.stored(catalog.db, run.source.sql), run.verifying)
+            source = with_basket_table(Source.stored(catalog, run.source.sql), run.verifying)
             check_beside(source, with_basket_copy(catalog, run, member.table), run, others)
         elif strangers := [other for other in others if not other.stored or other.stored != basket_copy_of(run)]:
             raise ArhError(

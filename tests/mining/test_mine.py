@@ -9,6 +9,7 @@ from arh_duckdb import ArhError, hide_rules, item_affinity, mine_rules, verify_r
 from arh_duckdb.backends.duckdb import reading
 from arh_duckdb.backends.duckdb.source import Source
 from arh_duckdb.counting import items
+from arh_duckdb.engine.catalog import Catalog
 from arh_duckdb.engine.database import Database
 from arh_duckdb.mining import eclat
 from arh_duckdb.mining import itemsets as lattice
@@ -45,7 +46,7 @@ def test_a_table_read_in_ranges_of_baskets_has_each_basket_once(con, monkeypatch
     con.execute(
         f"CREATE TABLE sales AS {lists if layout == 'list' else f'SELECT tid, unnest(items) AS item FROM ({lists})'}"
     )
-    assert len(Source.stored(Database(con.cursor()), "sales").items(ReadOptions()).ranges) > 2
+    assert len(Source.stored(Catalog(Database(con.cursor())), "sales").items(ReadOptions()).ranges) > 2
     at = {"min_support": 0.5, "min_confidence": 0.5}
     for found in verify_rules(con, "sales", "a => b", **at), mine_rules(con, "sales", **at).filter("lhs = ['a']"):
         assert found.select("count, support, confidence").fetchall() == [(450_000, 0.75, 0.75)]
@@ -56,7 +57,7 @@ def test_a_basket_is_one_wherever_its_rows_lie(con, order):
     baskets = tables.random_baskets(1, 4000)
     tables.store(con, baskets, "once")
     con.execute(f"CREATE TABLE sales AS FROM (FROM once UNION ALL FROM once WHERE tid % 3 = 0) ORDER BY {order}")
-    contents = reading.read_baskets(Source.stored(Database(con.cursor()), "sales").items(ReadOptions()))
+    contents = reading.read_baskets(Source.stored(Catalog(Database(con.cursor())), "sales").items(ReadOptions()))
     expected = con.sql("SELECT min(rowid), tid, count(DISTINCT item) FROM sales GROUP BY tid").fetchall()
     found = zip(contents.rows.tolist(), contents.tags.tolist(), contents.baskets.lengths.tolist(), strict=True)
     assert sorted(found) == sorted(expected)

@@ -43,7 +43,7 @@ def open_file(
     if not path or is_database(path):
         with connect(path, read_only=read_only, init=file.init) as db, db.transaction():
             with spare_files(db, outputs):
-                source = with_basket_table(Source.stored(db, table or _only_table(db, path)), reading)
+                source = with_basket_table(Source.stored(Catalog(db), table or _only_table(db, path)), reading)
             yield OpenFile(source, FileStyle("duckdb"))
         return
     if table:

@@ -25,6 +25,12 @@ class Contents:
     """Each basket's first row in the table."""
     tags: Words
 
+    def take(self, chosen: Ints) -> "Contents":
+        return Contents(self.baskets.take(chosen), self.rows[chosen], self.tags[chosen])
+
+    def without(self, chosen: Ints) -> "Contents":
+        return Contents(self.baskets.without(chosen), np.delete(self.rows, chosen), np.delete(self.tags, chosen))
+
 
 def read_baskets(items: Items, *, to_edit: bool = True) -> Contents:
     """Without `to_edit`, rows and tags are 0."""
@@ -72,19 +78,23 @@ class _Reader:
         if not found:
             return []
         keys = np.concatenate([keys for keys, _ in found])
-        runs = self.joined([runs for _, runs in found])
         order = np.argsort(keys, kind="stable")
-        is_first = run_starts(keys[order])
-        is_whole = is_first & np.append(is_first[1:], True)
-        shared = order[~is_whole]
-        firsts = np.flatnonzero(is_first[~is_whole])
-        parts = runs.baskets.take(shared)
-        lengths = np.add.reduceat(parts.lengths, firsts)
-        rows = np.minimum.reduceat(runs.rows[shared], firsts)
-        return [
-            Contents(runs.baskets.without(shared), np.delete(runs.rows, shared), np.delete(runs.tags, shared)),
-            self._contents(lengths, parts.items, rows, runs.tags[shared[firsts]]),
-        ]
+        is_first = run_starts(keys.take(order))
+        is_shared = np.empty(len(keys), bool)
+        is_shared[order] = ~(is_first & np.append(is_first[1:], True))
+        by_batch = np.split(is_shared, np.cumsum([len(keys) for keys, _ in found])[:-1])
+        tasks = [(runs, np.flatnonzero(shared)) for (_, runs), shared in zip(found, by_batch, strict=True)]
+        whole = in_parallel(lambda task: task[0].without(task[1]), tasks, threads)
+        parts = self.joined([runs.take(shared) for runs, shared in tasks])
+        return [*whole, self._merged(parts, keys[is_shared])]
+
+    def _merged(self, runs: Contents, keys: Ints) -> Contents:
+        """A basket for each of the runs' `keys`."""
+        order = np.argsort(keys, kind="stable")
+        firsts = np.flatnonzero(run_starts(keys[order]))
+        runs = runs.take(order)
+        lengths = np.add.reduceat(runs.baskets.lengths, firsts)
+        return self._contents(lengths, runs.baskets.items, np.minimum.reduceat(runs.rows, firsts), runs.tags[firsts])
 
     def joined(self, pieces: Sequence[Contents]) -> Contents:
         return Contents(

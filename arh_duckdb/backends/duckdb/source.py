@@ -47,10 +47,9 @@ class Source:
     """How that file is written."""
 
     @classmethod
-    def stored(cls, db: Database, text: str) -> "Source":
-        catalog = Catalog(db)
+    def stored(cls, catalog: Catalog, text: str) -> "Source":
         name = catalog.require(text)
-        return cls(db, read_stored(catalog, name), name)
+        return cls(catalog.db, read_stored(catalog, name), name)
 
     @classmethod
     def frame(cls, db: Database, data: Any) -> "Source":
@@ -100,10 +99,11 @@ class Source:
 
     def beside(self, text: str) -> "Source":
         """Another table or file of the call. A table wins over a file, and may lie in this one's schema."""
-        if name := Catalog(self.db).find_near(text, self.name):
-            return Source.stored(self.db, name.sql)
+        catalog = Catalog(self.db)
+        if name := catalog.find_near(text, self.name):
+            return Source.stored(catalog, name.sql)
         if not is_file_name(text):
-            return Source.stored(self.db, text)  # its error names the nearest table
+            return Source.stored(catalog, text)  # its error names the nearest table
         if not self.db.value("SELECT current_setting('enable_external_access')"):
             raise ArhError(f"{text} is no table, and this database may not read files.")
         path = Path(text).expanduser()

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arh_duckdb.algorithms.optimize.draws import signed
 from arh_duckdb.algorithms.optimize.jit import helper
 from arh_duckdb.algorithms.optimize.objectives import Objectives, slacks
 from arh_duckdb.model.arrays import Floats, Ints, offsets_of
@@ -85,7 +86,8 @@ def recharge(objectives: Objectives, drop: Floats, charges: Charges, nodes: Ints
     first, members = charges.by_itemset
     for node in nodes:
         work += 5 + 3 * (first[node + 1] - first[node])
-        for objective in members[first[node] : first[node + 1]]:
+        for member in members[first[node] : first[node + 1]]:
+            objective = signed(member)  # as its other callers have it, so that `charge_of` is compiled once
             old = charges.charge[objective]
             new = charge_of(objectives, drop, charges, objective, step, near)
             if new != old:

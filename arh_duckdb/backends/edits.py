@@ -1,6 +1,7 @@
 """Hands a plan's edits over to SQL."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from arh_duckdb.counting.items import Items
 from arh_duckdb.engine import arrow
@@ -28,10 +29,11 @@ def stored_edits(
         planned = db.expose("planned", arrow.table(key=keys, **columns))
         query = step("apply/keyed_edits", planned=planned, key_type=layout.key[0].type)
     stored = db.store("edits", query)
+    changes = Changes(db, items.as_spelled, stored, recomputed, has_additions=bool(edits.added.any()))
     if not isinstance(edits, Moves):
-        return Changes(db, items.as_spelled, stored, recomputed)
+        return changes
     takers = rows[edits.added]
     pairs = arrow.table(code=edits.item[edits.added], giver_row=rows[~edits.added][: len(takers)], taker_row=takers)
     moves = db.store("moves", step("moves/moves", moves=db.expose("pairs", pairs), edits=stored))
     carried = [column for column in layout.table.columns if column.name in edits.carried]
-    return Changes(db, items.as_spelled, stored, recomputed, moves, carried)
+    return replace(changes, moves=moves, carried=carried)

@@ -4,7 +4,6 @@ import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, ClassVar, Self
 
 from arh_duckdb.engine.base import Engine
@@ -33,10 +32,7 @@ class Changes:
     """If each added item is a line of another basket: `code`, `giver`, `giver_row`, `taker` and `taker_row`."""
     carried: Collection[Column] = ()
     """The columns that such a line takes along."""
-
-    @cached_property
-    def has_additions(self) -> bool:
-        return bool(self.db.value(f"SELECT count(*) FROM {self.edits} WHERE added"))
+    has_additions: bool = False
 
 
 @dataclass(frozen=True)

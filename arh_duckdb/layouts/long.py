@@ -67,7 +67,7 @@ class Long(Layout):
         return fragments | {"basket": self.basket, "value": self._value}
 
     def edited(self, changes: Changes) -> Table:
-        if self.arrivals(changes) or self.first_row_columns or not self.table.is_scan:
+        if changes.has_additions or self.first_row_columns or not self.table.is_scan:
             return super().edited(changes)
         fragments = self._fragments(changes)
         lost = step("apply/long", **fragments | {"table": f"({step('apply/rows_at_stake', **fragments)})"}, side="SEMI")

@@ -47,13 +47,14 @@ def new_run(goals: Goals, summary: Summary, destination: Destination, release: R
 def run_details(goals: Goals, plan: Plan, release: Release) -> RunDetails:
     """Its rows in the audit's other tables."""
     task = goals.task
+    names = task.items.engine.borrow(task.items.db, f"SELECT DISTINCT code, item FROM {task.items.table}")
     return RunDetails(
         repair_edits=plan.solution.repair_edits,
         notes=plan.solution.notes,
         baskets_before=task.transactions.size,
         baskets_after=release.counts.baskets,
         engine=task.items.engine,
-        edits=step("audit/edits", edits=release.edits, items=task.items.shared),
+        edits=step("audit/edits", edits=release.edits, names=names),
         items=_changed_items(task, plan),
         side_effects=[_sensitive_rules(goals, plan, release.counts), _other_rules(task, plan)],
     )

@@ -7,7 +7,8 @@ import numpy as np
 
 from arh_duckdb.counting.items import Items
 from arh_duckdb.engine import arrow
-from arh_duckdb.engine.sql import commas
+from arh_duckdb.engine.sql import commas, step
+from arh_duckdb.engine.tuning import grouping
 from arh_duckdb.model.errors import ArhError
 from arh_duckdb.model.rules import Rule
 from arh_duckdb.model.thresholds import Thresholds
@@ -62,10 +63,12 @@ def _count_by_masks(items: Items, itemsets: Sequence[set[int]]) -> dict[int, int
     marks = items.marks(code for itemset in itemsets for code in itemset)
     masks = np.array([marks.masks(itemset) for itemset in itemsets], np.int64).reshape(-1, len(marks.words))
     table = arrow.table(itemset=np.arange(len(itemsets)), **dict(zip(marks.words, masks.T, strict=True)))
+    words = items.layout_for_joins.basket_words(marks)
+    with grouping(items.db, items.occurrences):  # stored, since Spark would work out a CTE anew for each use
+        kinds = items.engine.store("kinds", step("recount/basket_kinds", words=commas(marks.words), basket_words=words))
     rows = items.scan(
         "recount/rule_support",
-        words=commas(marks.words),
-        basket_words=items.layout_for_joins.basket_words(marks),
+        kinds=kinds,
         basket_count=items.layout.basket_count(marks),
         itemsets=items.engine.expose("itemsets", table),
         holds=" AND ".join(f"(kinds.{word} & itemsets.{word}) = itemsets.{word}" for word in marks.words),

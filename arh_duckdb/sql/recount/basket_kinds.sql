@@ -1,0 +1,2 @@
+-- How many baskets have each combination of words.
+SELECT $words, count(*) AS baskets FROM ($basket_words) GROUP BY $words

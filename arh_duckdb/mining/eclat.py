@@ -30,6 +30,7 @@ _DENSE_SHARE = 1 / 32  # an item this common is cheaper to intersect than to loo
 _SAMPLE = 4096
 _WORDS_BEFORE_SAMPLING = 1 << 29
 _BATCH_LOOKUPS = 600_000
+_LEAST_LOOKUPS = 20_000  # an item with a bitset is a batch of its own, which costs as much as these
 
 _Branch = dict[int, tuple[list[Ints], list[Ints], list[Ints]]]
 """By length, the itemsets under some items, in pieces: their last items, counts and numbers of children."""
@@ -49,7 +50,7 @@ def common_items(baskets: Baskets, min_count: int) -> Bools:
     counts = baskets.item_counts
     frequent = counts >= min_count
     common = counts >= _DENSE_SHARE * len(baskets)
-    is_worth_a_bitset = common & (_lookups(baskets) > _BATCH_LOOKUPS)
+    is_worth_a_bitset = common & (_lookups(baskets) > _LEAST_LOOKUPS)
     return frequent & np.logical_and.accumulate(~frequent | is_worth_a_bitset)
 
 
@@ -89,8 +90,10 @@ class _Search:
         self.lock = Lock()
 
     def run(self) -> FrequentItemsets:
+        costs = _lookups(self.baskets)[self.frequent] + self.frequent
+        costs[: len(self.dense_bitsets)] = _BATCH_LOOKUPS + 1  # which leaves each alone in its batch
         # Rare items first: their bitsets are narrow, so an explosion shows at the least cost.
-        batches = list(blocks(_lookups(self.baskets)[self.frequent] + self.frequent, _BATCH_LOOKUPS))[::-1]
+        batches = list(blocks(costs, _BATCH_LOOKUPS))[::-1]
         branches = in_parallel(self._branch, batches, self.baskets.threads)[::-1]
         longest = max((max(branch) for branch in branches), default=0)
         root = np.array([-1]), np.array([len(self.baskets)]), np.array([len(self.frequent)])

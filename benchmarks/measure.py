@@ -32,7 +32,7 @@ class Measurement:
 
 
 def in_process(**task):
-    """The best of three tries, or of `repeats`, without imports and the table's loading. The rest is for `_work`."""
+    """The best of three tries, or of `repeats`, without imports and the table's loading. The rest is for `prepared`."""
     command = [sys.executable, "-m", "benchmarks.measure"]
     done = subprocess.run(command, input=json.dumps(task), stdout=subprocess.PIPE, text=True, check=True)
     return Measurement(**json.loads(done.stdout.splitlines()[-1]))
@@ -123,7 +123,7 @@ def _ours(con, function, interface, rules, arguments):
     return {"python": python, "sql": sql}[interface]
 
 
-def _work(database, function, arguments, interface=None, baskets=None, rules=None, memory_limit=None):
+def prepared(database, function, arguments, interface=None, baskets=None, rules=None, memory_limit=None):
     """With a `memory_limit`, the work runs on the file itself. Otherwise the table is first loaded into memory."""
     import duckdb
 
@@ -143,7 +143,7 @@ def _work(database, function, arguments, interface=None, baskets=None, rules=Non
 def main():
     task = json.load(sys.stdin)
     repeats = task.pop("repeats", _REPEATS)
-    work, peaks = _work(**task), []
+    work, peaks = prepared(**task), []
 
     def once():
         cpu_started = time.process_time()

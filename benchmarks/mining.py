@@ -13,7 +13,8 @@ from tempfile import TemporaryDirectory
 
 import duckdb
 
-from benchmarks.measure import in_process
+from benchmarks.concealment import best_timings
+from benchmarks.measure import prepared
 from benchmarks.speed import heading, row
 from benchmarks.workloads import WORKLOADS
 
@@ -46,17 +47,18 @@ def build(workload, folder, path):
 
 
 def compare(name, path, rows, arguments, methods):
-    """A small table gets more tries, since its times are short enough for noise to matter."""
-    task = {"database": str(path), "arguments": arguments, "repeats": min(20, max(2, ROWS_IN_ALL_TRIES // rows))}
-    ours = in_process(function="mine_rules", interface="python", **task)
-    peers = [in_process(function=f"rusket.{method}", **task) for method in methods]
+    """The miners take turns. A small table gets more tries, since its times are short enough for noise to matter."""
+    peers = [f"rusket.{method}" for method in methods]
+    works = {miner: prepared(str(path), miner, arguments, "python") for miner in ("mine_rules", *peers)}
+    rules = {miner: work() for miner, work in works.items()}
+    timings = best_timings(works, min(20, max(3, ROWS_IN_ALL_TRIES // rows)))
     cells = []
     for clock in "seconds", "cpu_seconds":
-        own = getattr(ours, clock)
-        quickest = min(getattr(peer, clock) for peer in peers)
+        own = getattr(timings["mine_rules"], clock)
+        quickest = min(getattr(timings[peer], clock) for peer in peers)
         cells += [f"{own:.3f}", f"{quickest:.3f}", f"**{own / quickest:.2f}**"]
-    note = f" (rusket: {peers[0].rules:,})" if peers[0].rules != ours.rules else ""
-    row(name, f"{100 * arguments['min_support']:g}%", f"{ours.rules:,}{note}", *cells)
+    note = f" (rusket: {rules[peers[0]]:,})" if rules[peers[0]] != rules["mine_rules"] else ""
+    row(name, f"{100 * arguments['min_support']:g}%", f"{rules['mine_rules']:,}{note}", *cells)
 
 
 def main(folder, *names):

@@ -64,6 +64,28 @@ def test_a_basket_is_one_wherever_its_rows_lie(con, order):
     assert mined(con, min_support=0.05, min_confidence=0.4).keys() == oracle.mine(baskets, 0.05, 0.4).keys()
 
 
+@pytest.mark.parametrize("least_lookups", [0, 150, 10**9], ids=["bitsets", "both", "lookups"])
+@pytest.mark.parametrize("batch_lookups", [1, 300, 10**9])
+def test_the_rules_are_the_same_however_the_items_are_indexed_and_batched(
+    con, monkeypatch, least_lookups, batch_lookups
+):
+    monkeypatch.setattr(eclat, "_LEAST_LOOKUPS", least_lookups)
+    monkeypatch.setattr(eclat, "_BATCH_LOOKUPS", batch_lookups)
+    rng = random.Random(3)
+    baskets = [{"a"} | {item for n, item in enumerate("bcdefghij", 2) if rng.random() < 1 / n} for _ in range(300)]
+    tables.store(con, baskets)
+    found = {rule: row["count"] for rule, row in mined(con, min_support=0.01, min_confidence=0.2).items()}
+    assert found == {rule: count for rule, (count, _) in oracle.mine(baskets, 0.01, 0.2).items()}
+
+
+def test_codes_go_by_count_and_then_name_on_any_threads(con):
+    con.execute("SET threads = 4; SET preserve_insertion_order = false")
+    con.execute("CREATE TABLE sales AS SELECT n AS tid, 'item ' || n % 300007 AS item FROM range(400000) r(n)")
+    found = Source.stored(Catalog(Database(con.cursor())), "sales").items(ReadOptions())
+    rows = found.db.rows(f"SELECT code, -occurrences, item FROM {found.table} ORDER BY code")
+    assert rows == [(code, *row) for code, row in enumerate(sorted(row[1:] for row in rows))]
+
+
 @pytest.mark.parametrize("select", ["tid, items", "tid, unnest(items) AS item"])
 @pytest.mark.parametrize(
     "lists",

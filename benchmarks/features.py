@@ -16,17 +16,10 @@ import duckdb
 import arh_duckdb
 from benchmarks.concealment import BASKET_LENGTH, DAYS, SECRETS, STORES, best_timings
 from benchmarks.datasets import draw_rules, quest
-from benchmarks.speed import ARH
+from benchmarks.measure import sql_call
+from benchmarks.speed import ARH, COMMANDS
 
 THRESHOLDS = {"min_support": 0.005, "min_confidence": 0.3}
-COMMANDS = {
-    "mine_rules": "mine",
-    "mine_itemsets": "itemsets",
-    "suggest_rules": "suggest",
-    "verify_rules": "verify",
-    "rule_exposure": "exposure",
-    "hide_rules": "hide",
-}
 
 
 def build_sales(con, rows, seed):
@@ -82,7 +75,7 @@ def in_python(con, function, rules, arguments):
 
 def in_sql(con, function, rules, arguments):
     positional = ["sales", *([rules] if rules else [])]
-    call = f"{function}({', '.join(['?'] * len(positional) + [f'{name} := ?' for name in arguments])})"
+    call = sql_call(function, positional, arguments)
     con.execute(f"CREATE OR REPLACE TEMP TABLE answer AS FROM {call}", [*positional, *arguments.values()])
 
 

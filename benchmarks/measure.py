@@ -32,7 +32,7 @@ class Measurement:
 
 
 def in_process(**task):
-    """The best of three tries, or of `repeats`, without imports and the table's loading. The rest is for `prepared`."""
+    """The best of three tries, without imports and the table's loading. The rest is for `prepared`."""
     command = [sys.executable, "-m", "benchmarks.measure"]
     done = subprocess.run(command, input=json.dumps(task), stdout=subprocess.PIPE, text=True, check=True)
     return Measurement(**json.loads(done.stdout.splitlines()[-1]))
@@ -101,6 +101,11 @@ def _rusket(con, arguments, method):
     return work
 
 
+def sql_call(function, positional, arguments):
+    """With a `?` for each argument."""
+    return f"{function}({', '.join(['?'] * len(positional) + [f'{name} := ?' for name in arguments])})"
+
+
 def _ours(con, function, interface, rules, arguments):
     import arh_duckdb
 
@@ -115,7 +120,7 @@ def _ours(con, function, interface, rules, arguments):
         return len(result) if function == "mine_rules" else None
 
     def sql():
-        call = f"{function}({', '.join(['?'] * len(positional) + [f'{name} := ?' for name in arguments])})"
+        call = sql_call(function, positional, arguments)
         query = f"CALL {call}" if function == "hide_rules" else f"CREATE OR REPLACE TEMP TABLE result AS FROM {call}"
         rows = con.execute(query, [*positional, *arguments.values()]).fetchall()
         return rows[0][0] if function == "mine_rules" else None
@@ -142,7 +147,6 @@ def prepared(database, function, arguments, interface=None, baskets=None, rules=
 
 def main():
     task = json.load(sys.stdin)
-    repeats = task.pop("repeats", _REPEATS)
     work, peaks = prepared(**task), []
 
     def once():
@@ -155,7 +159,7 @@ def main():
         return Measurement(seconds, peaks[0], rules, cpu_seconds)
 
     short = _SHORT if task["function"] == "mlxtend" else math.inf  # no ratio rests on mlxtend
-    print(json.dumps(vars(_best(once, repeats, short))))
+    print(json.dumps(vars(_best(once, _REPEATS, short))))
 
 
 if __name__ == "__main__":

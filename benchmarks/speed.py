@@ -23,6 +23,8 @@ from benchmarks.workloads import HUGE, WORKLOADS, Workload
 ARH = [str(Path(sys.executable).with_name("arh"))]
 COMMANDS = {
     "mine_rules": "mine",
+    "mine_itemsets": "itemsets",
+    "rule_exposure": "exposure",
     "hide_rules": "hide",
     "verify_rules": "verify",
     "suggest_rules": "suggest",

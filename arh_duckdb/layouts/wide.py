@@ -124,7 +124,7 @@ class Wide(Lists):
         return step("moves/wide_rows", rows=rows, entries=self.beside_arrivals(changes, f"[{texts}]"))
 
     def _check_room(self, changes: Changes, edited: Table) -> None:
-        if not self.arrivals(changes):
+        if not changes.has_additions:
             return
         advice = "or leave out move." if changes.moves else "or choose an algorithm that only removes items."
         if self.moving_columns and not changes.moves:

@@ -8,7 +8,6 @@ from pathlib import Path
 from arh_duckdb.backends.duckdb.joined import with_basket_table
 from arh_duckdb.backends.duckdb.source import Source
 from arh_duckdb.engine.catalog import Catalog
-from arh_duckdb.engine.database import Database
 from arh_duckdb.formats.options import FileOptions
 from arh_duckdb.formats.safety import spare_files
 from arh_duckdb.formats.source import connect, is_database, is_table_of, read_table
@@ -43,7 +42,8 @@ def open_file(
     if not path or is_database(path):
         with connect(path, read_only=read_only, init=file.init) as db, db.transaction():
             with spare_files(db, outputs):
-                source = with_basket_table(Source.stored(Catalog(db), table or _only_table(db, path)), reading)
+                catalog = Catalog(db)
+                source = with_basket_table(Source.stored(catalog, table or _only_table(catalog, path)), reading)
             yield OpenFile(source, FileStyle("duckdb"))
         return
     if table:
@@ -54,8 +54,7 @@ def open_file(
             yield OpenFile(with_basket_table(Source(db, rows), reading), style)
 
 
-def _only_table(db: Database, path: Path | None) -> str:
-    catalog = Catalog(db)
+def _only_table(catalog: Catalog, path: Path | None) -> str:
     labels = [catalog.label(name) for name, _ in catalog.objects.values() if name.schema != AUDIT_SCHEMA]
     if len(labels) != 1:
         raise ArhError(f"Give --table, the table to read from {path}. It has: {', '.join(labels) or 'none'}.")
